@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from coapjoule_rig.text_tables import print_table, results_console
+from coapjoule_rig.views.tables import print_table, results_console
 
 from .targets import OURS, Check, Findings
 from .theirs import MBEDTLS, WOLFSSL, WOLFSSL_X86

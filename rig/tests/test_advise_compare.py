@@ -11,10 +11,9 @@ from rich.console import Console
 from coapjoule_analysis import tables as tables_module
 from coapjoule_analysis.client_settings import client_settings
 from coapjoule_analysis.errors import CoapjouleError, InputError
-from coapjoule_rig import results_view
-from coapjoule_rig.advise_command import advise
-from coapjoule_rig.compare_command import compare
-from coapjoule_rig.quantities import CAPACITY, CURRENT, SHARE, SIZE, TIME
+from coapjoule_rig.commands.quantities import CAPACITY, CURRENT, SHARE, SIZE, TIME
+from coapjoule_rig.commands.results import advise, compare
+from coapjoule_rig.views import results as results_view
 from made_up import case, tables
 from rig_support import make_case
 

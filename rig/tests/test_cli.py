@@ -7,7 +7,7 @@ import pytest
 
 from coapjoule_analysis.errors import CoapjouleError
 from coapjoule_rig import build, tools
-from coapjoule_rig.results_view import format_estimate
+from coapjoule_rig.views.results import format_estimate
 from rig_support import assert_clear_error, coapjoule
 
 

@@ -13,12 +13,12 @@ from coapjoule_analysis.comparison import compare
 from coapjoule_analysis.errors import CoapjouleError, InputError
 from coapjoule_rig import build
 from coapjoule_rig.bench import load_bench
-from coapjoule_rig.comparison_view import show_comparison
 from coapjoule_rig.instructions.callgrind import Dump, read_dumps
 from coapjoule_rig.instructions.counted_device import count
 from coapjoule_rig.plan import Plan
-from coapjoule_rig.results_view import show_results
 from coapjoule_rig.runner import run_campaign
+from coapjoule_rig.views.comparison import show_comparison
+from coapjoule_rig.views.results import show_results
 from rig_support import assert_clear_error, coapjoule, lend_server, make_case
 
 DUMP = """\

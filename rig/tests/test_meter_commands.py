@@ -9,7 +9,7 @@ import pytest
 
 from coapjoule_analysis.errors import CoapjouleError, InputError
 from coapjoule_analysis.trace_file import load_trace
-from coapjoule_rig import meter_commands
+from coapjoule_rig import meter_alone
 from coapjoule_rig.bench import load_bench
 from coapjoule_rig.meters.meter import MeterError
 from coapjoule_rig.meters.n6705_setup import WATCHDOG_S
@@ -73,7 +73,7 @@ def test_a_resistor_gives_ohms_law(twin, bench, out):
 def test_a_fault_fails_and_keeps_the_file(twin, bench, out, fault, words):
     twin.on_output = lambda on: on and twin.faults.append(fault)
     with pytest.raises(CoapjouleError, match=words) as failure:
-        meter_commands.capture(bench, 0.2, out)
+        meter_alone.capture(bench, 0.2, out)
     assert failure.value.exit_status == 1
     assert len(load_trace(out).current_a)
     assert not twin.output_on
@@ -85,7 +85,7 @@ def test_a_meter_that_fails_ends_a_long_capture_and_leaves_no_file(twin, bench, 
 
     twin.overrides["FETC"] = garble_once_recording
     with pytest.raises(MeterError):
-        meter_commands.capture(bench, 1000, out)
+        meter_alone.capture(bench, 1000, out)
     assert not out.exists()
     assert not twin.output_on
 
@@ -93,25 +93,25 @@ def test_a_meter_that_fails_ends_a_long_capture_and_leaves_no_file(twin, bench, 
 def test_bad_input_is_refused_before_anything_is_sent(twin, bench, out):
     for seconds in (0, -1, float("nan"), float("inf")):
         with pytest.raises(InputError, match="--seconds"):
-            meter_commands.capture(bench, seconds, out)
+            meter_alone.capture(bench, seconds, out)
     with pytest.raises(InputError, match="cannot write"):
-        meter_commands.capture(bench, 1, out / "absent" / "trace.parquet")
+        meter_alone.capture(bench, 1, out / "absent" / "trace.parquet")
     with pytest.raises(InputError, match=r"no \[meter\]"):
-        meter_commands.capture("host", 1, out)
+        meter_alone.capture("host", 1, out)
     out.write_text("mine")
     with pytest.raises(InputError, match="will not be overwritten"):
-        meter_commands.capture(bench, 1, out)
+        meter_alone.capture(bench, 1, out)
     assert out.read_text() == "mine"
     with Path(bench).open("a") as file:
         file.write("voltage = 5\n")
     with pytest.raises(InputError, match="max_voltage"):
-        meter_commands.hold_power(bench)
+        meter_alone.hold_power(bench)
     assert twin.heard == []
 
 
 def test_a_capture_that_cannot_fit_never_powers_the_board(twin, bench, out):
     with pytest.raises(InputError, match="holds 4096 s"):
-        meter_commands.capture(bench, 5000, out)
+        meter_alone.capture(bench, 5000, out)
     assert "OUTP ON,(@1)" not in twin.heard
 
 

@@ -10,11 +10,11 @@ from coapjoule_rig import primitives
 from coapjoule_rig import station as station_module
 from coapjoule_rig.abilities import require_abilities
 from coapjoule_rig.bench import load_bench
-from coapjoule_rig.comparison_view import show_comparison
 from coapjoule_rig.plan import Plan, PlannedRun, load_plan
 from coapjoule_rig.primitives import PrimitiveCase
-from coapjoule_rig.results_view import show_results
 from coapjoule_rig.runner import resume_campaign, run_campaign
+from coapjoule_rig.views.comparison import show_comparison
+from coapjoule_rig.views.results import show_results
 from coapjoule_rig.virtual.profile import load_profile
 
 PLAN = load_plan("primitives")

@@ -6,7 +6,7 @@ import pytest
 
 from coapjoule_analysis.errors import InputError
 from coapjoule_analysis.report.chart import Chart
-from coapjoule_rig.report_command import report
+from coapjoule_rig.commands.results import report
 from report_support import FORMAT_1
 
 

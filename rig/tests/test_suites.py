@@ -15,9 +15,9 @@ from coapjoule_rig.bench import load_bench
 from coapjoule_rig.credentials import Credentials
 from coapjoule_rig.device.device import Device
 from coapjoule_rig.plan import load_plan
-from coapjoule_rig.results_view import show_results
 from coapjoule_rig.servers import gateway_suites
 from coapjoule_rig.suites import SUITES
+from coapjoule_rig.views.results import show_results
 from rig_support import campaign_of, lend_server, make_case
 
 PLAN = load_plan("suites")

@@ -10,8 +10,8 @@ import pandas as pd
 from coapjoule_analysis.advice import Advice
 from coapjoule_analysis.battery import DAY_S, YEAR_S, Usage, life_curve
 from coapjoule_analysis.tables import Tables
-from coapjoule_rig.results_view import format_estimate
-from coapjoule_rig.text_tables import Columns, print_table, records, results_console
+from coapjoule_rig.views.results import format_estimate
+from coapjoule_rig.views.tables import Columns, print_table, records, results_console
 
 Row = Mapping[Any, Any]
 

@@ -1,42 +1,23 @@
-"""`coapjoule trace`: the totals of one recording, as text or JSON."""
+"""The totals of one recording, as text or JSON."""
 
 import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from coapjoule_analysis.errors import InputError
-from coapjoule_analysis.recordings import ReadOptions, Summary, open_recording, summarize
+from coapjoule_analysis.recordings import Summary
 from coapjoule_analysis.recordings.pulses import Window
-from coapjoule_rig.console import notes
 
 MOST_GAPS_SHOWN = 10
 PREFIXES = {0: "", -1: "m", -2: "u", -3: "n", -4: "p"}
 
 
-def show_trace(
-    file: Path,
-    options: ReadOptions,
-    *,
-    from_s: float | None,
-    to_s: float | None,
-    by_marker: bool,
-    as_json: bool,
-    plot: Path | None,
-) -> None:
-    if plot:
-        # matplotlib takes longer to load than most recordings do.
-        from coapjoule_analysis.recordings.plot import plot_type, save_plot
+def recording_json(summary: Summary) -> str:
+    return json.dumps(summary.as_dict(), indent=2)
 
-        plot_type(plot)
-        if plot.resolve() == file.resolve():
-            raise InputError(f"--plot would overwrite the recording {file}")
-    summary = summarize(file, options, from_s=from_s, to_s=to_s, by_marker=by_marker)
-    if plot:
-        save_plot(plot, open_recording(file, options), summary, file.name)
-    for warning in summary.warnings:
-        notes.print(f"warning: {warning}")
-    print(json.dumps(summary.as_dict(), indent=2) if as_json else "\n".join(_lines(file, summary)))
+
+def show_recording(file: Path, summary: Summary) -> None:
+    print("\n".join(_lines(file, summary)))
 
 
 def _lines(file: Path, summary: Summary) -> Iterator[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 from coapjoule_analysis.quality import accuracy_note, meter_accuracy, spread_warnings
 from coapjoule_analysis.summary import is_lossy, is_primitive
 from coapjoule_analysis.tables import Tables
-from coapjoule_rig.text_tables import Columns, print_table, results_console
+from coapjoule_rig.views.tables import Columns, print_table, results_console
 
 _ENERGY_COLUMNS = {
     "energy_j": "whole run",

@@ -26,7 +26,7 @@ def calibrate(
 
     from coapjoule_analysis.files import write_whole
     from coapjoule_rig import calibration
-    from coapjoule_rig.text_tables import print_table, results_console
+    from coapjoule_rig.views.tables import print_table, results_console
     from coapjoule_rig.virtual.profile import DEFAULT
 
     if out is not None and out.exists():

@@ -10,7 +10,7 @@ import pandas as pd
 
 from coapjoule_analysis.comparison import LOSS_RATE, Comparison
 from coapjoule_analysis.differences import runs_needed
-from coapjoule_rig.text_tables import Columns, print_table, records, results_console
+from coapjoule_rig.views.tables import Columns, print_table, records, results_console
 
 MOST_CASES_NAMED = 3
 _QUANTITIES = {"j": "Energy in mJ", "s": "Time in ms", "instructions": "Instructions in thousands"}
