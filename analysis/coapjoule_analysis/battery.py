@@ -16,6 +16,7 @@ from coapjoule_analysis.quality import stated
 from coapjoule_analysis.raw_run import Facts
 from coapjoule_analysis.sessions import wakes_in_a_row
 from coapjoule_analysis.statistics import UNKNOWN, Estimate, mean_of, weighted_sum
+from coapjoule_analysis.summary import further_loss
 from coapjoule_analysis.tables import Tables
 from coapjoule_analysis.trace import Samples
 
@@ -140,8 +141,8 @@ def wakes(tables: Tables, usage: Usage) -> list[Wake]:
         rest_a = idle_current_a(tables, runs) if connected else sleep_current_a(tables, usage)
         extra_c = runs["charge_c"] - rest_a * runs["duration_s"]
         in_blocks = extra_c.groupby(runs["block"]).mean().reindex(blocks).to_numpy(float)
-        extra, duration_s = mean_of(extra_c.dropna().to_numpy(float)), runs["duration_s"].mean()
-        planned = tables.planned(case)
+        extra = mean_of(extra_c.dropna().to_numpy(float), further_loss(runs).get("charge_c", 0.0))
+        planned, duration_s = tables.planned(case), runs["duration_s"].mean()
         found.append(Wake(case, planned, runs, connected, rest_a, in_blocks, extra, duration_s))
     return found
 

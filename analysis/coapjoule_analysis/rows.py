@@ -27,7 +27,7 @@ _CASE_FIELDS = (
     *("mutual", "chain_depth", "cipher", "ecdhe", "session", "cookie", "tickets", "connection_id"),
     *("combined", "loss", "delay_s", "mtu", "retransmit_s", "max_retransmit"),
     *("server_retransmit_s", "issuer_key", "issuer_bits", "primitive", "message_bytes", "repeats"),
-    *("transport", "secured"),
+    *("transport", "secured", "timeout_s"),
 )
 _DEVICE_FIELDS = (
     *("version", "suite", "group", "power_save", "cpu_mhz", "tx_power_dbm", "rssi_dbm", "channel"),

@@ -42,8 +42,8 @@ class Summary(NamedTuple):
     p95_high: float = math.nan
 
 
-def summarise(values: Samples) -> Summary:
-    """Whatever cannot be told from this few runs is NaN."""
+def summarise(values: Samples, further: float = 0.0) -> Summary:
+    """Whatever cannot be told from this few runs is NaN. `further` is as for `mean_of`."""
     n = len(values)
     if n == 0:
         return Summary(0)
@@ -52,16 +52,18 @@ def summarise(values: Samples) -> Summary:
         median = UNKNOWN._replace(value=median.value)
     p95 = _quantile(values, 0.95) if n >= MIN_RUNS_FOR_P95 else UNKNOWN
     std = float(values.std(ddof=1)) if n > 1 else math.nan
-    return Summary(n, *mean_of(values), median.value, p95.value, std, *median[1:], *p95[1:])
+    mean = mean_of(values, further)
+    return Summary(n, *mean, median.value, p95.value, std, *median[1:], *p95[1:])
 
 
-def mean_of(values: Samples) -> Estimate:
-    """No interval of a cost goes below 0."""
+def mean_of(values: Samples, further: float = 0.0) -> Estimate:
+    """No interval of a cost goes below 0. It allows for a run `further` beyond the dearest."""
     if len(values) < 2:
         return UNKNOWN._replace(value=float(values[0])) if len(values) else UNKNOWN
     mean = float(values.mean())
     low, high = _interval(values, mean, float(values.std(ddof=1)) / math.sqrt(len(values)))
-    return Estimate(mean, 0.0 if low < 0 <= values.min() else low, high)
+    found = Estimate(mean, 0.0 if low < 0 <= values.min() else low, high)
+    return allowing_for(found, values, values.max() + further) if further > 0 else found
 
 
 def _interval(values: Samples, mean: float, error: float) -> tuple[float, float]:
@@ -134,6 +136,22 @@ def ratio_of(above: Samples, below: Samples, divisor: Estimate | None = None) ->
     ratio = top.value / bottom.value
     low, high = ratio / factor(top.low, bottom.high), ratio * factor(top.high, bottom.low)
     return Estimate(ratio, low, high)
+
+
+def allowing_for(
+    estimate: Estimate, costs: Samples, unseen: float, delivered: Samples | None = None
+) -> Estimate:
+    """Raises the upper bound of a mean, or of a cost per delivery, for a run that none was like.
+
+    This is Gaffke's bound: one more run, which costs `unseen` and delivers nothing, gets a random
+    weight like each of the others. For runs that only fail or not, it is Clopper and Pearson's.
+    """
+    if not math.isfinite(estimate.high + unseen):
+        return estimate
+    weights = np.random.default_rng(0).standard_exponential((RESAMPLES, len(costs) + 1))
+    shared_by = weights.sum(axis=1) if delivered is None else weights[:, :-1] @ delivered
+    high = np.quantile(weights @ np.append(costs, unseen) / shared_by, 1 - TAIL)
+    return estimate._replace(high=max(estimate.high, float(high)))
 
 
 def weighted_sum(terms: Iterable[tuple[float, Estimate]]) -> Estimate:

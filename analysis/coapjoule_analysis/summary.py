@@ -1,13 +1,20 @@
 """The rows of `summary`: each metric of a case, over its valid runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
 from coapjoule_analysis.errors import InputError
 from coapjoule_analysis.rows import Row
-from coapjoule_analysis.statistics import Estimate, Summary, rate_of, ratio_of, summarise
+from coapjoule_analysis.statistics import (
+    Estimate,
+    Summary,
+    allowing_for,
+    rate_of,
+    ratio_of,
+    summarise,
+)
 from coapjoule_analysis.trace import Samples
 
 _METRICS = (
@@ -24,14 +31,20 @@ PHASE_METRICS = {
     "instructions": "phase_instructions",
 }
 PER_DELIVERED = {"delivered_j": "energy_j", "delivered_protocol_j": "protocol_j"}
+MOST_JITTER = 1.5
+"""CoAP's ACK_RANDOM_FACTOR: the first wait is up to this many times the timer."""
 
 
 def summarise_case(valid: pd.DataFrame, phases: pd.DataFrame) -> Iterator[Row]:
     metrics = (*_METRICS, *(_PER_OPERATION if is_primitive(valid) else ()))
     if valid["instructions"].notna().any():
         metrics += ("operation_instructions",) if is_primitive(valid) else _COUNTS
-    summaries = {name: summarise(valid[name].dropna().to_numpy(float)) for name in metrics}
-    summaries |= _delivery(valid)
+    further = further_loss(valid)
+    summaries = {
+        name: summarise(valid[name].dropna().to_numpy(float), further.get(name, 0.0))
+        for name in metrics
+    }
+    summaries |= delivery(valid, further)
     for column, prefix in PHASE_METRICS.items():
         for phase, values in phase_totals(valid, phases, column).items():
             summaries[f"{prefix}:{phase}"] = summarise(values.to_numpy(float))
@@ -82,7 +95,29 @@ def is_lossy(valid: pd.DataFrame) -> bool:
     return bool((valid["loss"] > 0).any() or (valid["delivered"] < valid["requests"]).any())
 
 
-def _delivery(valid: pd.DataFrame) -> dict[str, Summary]:
+def further_loss(valid: pd.DataFrame) -> dict[str, float]:
+    """By column, what one more lost datagram could add to a case's dearest run.
+
+    Each wait is twice the last, so the rare runs that set the mean are often not among those made.
+    The next one is as long as the first and all since. A non-confirmable request's is the timeout.
+    """
+    if not is_lossy(valid) or valid["protocol_s"].isna().all():
+        return {}
+    longest = valid.iloc[int(valid["protocol_s"].argmax())]
+    timers_s = longest[["retransmit_s", "server_retransmit_s"]].astype(float)
+    wait_s = MOST_JITTER * timers_s.max() + longest["protocol_s"] - valid["protocol_s"].min()
+    if not (wait_s < longest["timeout_s"] and valid["confirmable"].all()):
+        wait_s = longest["timeout_s"]
+    wait_j, wait_c = (wait_s * longest[f"protocol_{unit}"] / longest["protocol_s"] for unit in "jc")
+    further = {"duration_s": wait_s, "energy_j": wait_j, "charge_c": wait_c}
+    for unit, cost in (("s", wait_s), ("j", wait_j)):
+        further[f"protocol_{unit}"] = cost
+        further[f"handshake_{unit}"] = cost * valid["handshake_s"].any()
+        further[f"transaction_{unit}"] = cost / longest["requests"]
+    return further
+
+
+def delivery(valid: pd.DataFrame, further: Mapping[str, float]) -> dict[str, Summary]:
     """Ratios of totals, so that the runs which delivered nothing are paid for."""
     summaries = dict.fromkeys(["delivery_rate", *PER_DELIVERED], Summary(0))
     counted = valid.dropna(subset=["delivered", "requests"])
@@ -91,9 +126,12 @@ def _delivery(valid: pd.DataFrame) -> dict[str, Summary]:
     delivered, requests = (counted[key].to_numpy(float) for key in ("delivered", "requests"))
     rate = rate_of(delivered, requests)
     summaries["delivery_rate"] = Summary(len(counted), *rate)
-    each_run = Estimate(*(bound * requests.mean() for bound in rate)) if is_lossy(counted) else None
+    each_run = Estimate(*(bound * requests.mean() for bound in rate)) if further else None
     for metric, column in PER_DELIVERED.items():
         if counted[column].notna().all():
-            cost = ratio_of(counted[column].to_numpy(float), delivered, each_run)
+            costs = counted[column].to_numpy(float)
+            cost = ratio_of(costs, delivered, each_run)
+            if further:
+                cost = allowing_for(cost, costs, costs.max() + further[column], delivered)
             summaries[metric] = Summary(len(counted), *cost)
     return summaries

@@ -63,6 +63,7 @@ RUN_COLUMNS = _columns(
     (_REAL, "operation_s operation_j"),
     (_COUNT, "instructions handshake_instructions transaction_instructions"),
     (_COUNT, "operation_instructions mark_instructions"),
+    (_REAL, "timeout_s"),
 )
 PHASE_COLUMNS = _columns(
     (_COUNT, "run"),

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from coapjoule_analysis import costs, quality
+from coapjoule_analysis.battery import Usage, life
 from coapjoule_analysis.differences import (
     differences,
     neighbours,
@@ -149,7 +150,13 @@ def test_the_meters_accuracy_is_stated_apart():
     assert made.summary.equals(plain.summary)
 
 
-def test_with_loss_and_no_failure_seen_a_delivery_may_still_cost_more():
-    summary = tables(case("a", loss=0.1), noise=0).summary.set_index("metric")
-    assert summary.loc["delivery_rate", "ci_low"] == pytest.approx(0.8316, abs=1e-4)
-    assert summary.loc["delivered_j", "ci_high"] == pytest.approx(0.33 / 0.8316, rel=1e-3)
+def test_with_loss_and_no_failure_seen_a_run_may_still_time_out():
+    made = tables(case("a", loss=0.1, confirmable=False, timeout_s=10), noise=0)
+    summary = made.summary.set_index("metric")
+    failing = 1 - 0.025 ** (1 / 20)
+    assert summary.loc["delivery_rate", "ci_low"] == pytest.approx(1 - failing)
+    run_j = 0.33 + failing * 10 * 0.33
+    assert summary.loc["energy_j", "ci_high"] == pytest.approx(run_j, rel=0.05)
+    assert summary.loc["delivered_j", "ci_high"] == pytest.approx(run_j / (1 - failing), rel=0.05)
+    (found,) = life(made, Usage(60, 7200)).to_dict("records")
+    assert found["life_low_s"] / found["life_s"] == pytest.approx(0.33 / run_j, rel=0.05)

@@ -1,9 +1,11 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from coapjoule_analysis.statistics import rate_of, ratio_of, summarise
+from coapjoule_analysis.statistics import mean_of, rate_of, summarise
+from coapjoule_analysis.summary import delivery, further_loss
 
 
 @pytest.mark.parametrize(
@@ -42,16 +44,39 @@ def test_requests_that_fail_together_count_as_one_run():
     assert rate_of(49 + 2 * half, hundred).low > 0.47
 
 
-@pytest.mark.parametrize(("runs", "failing"), [(20, 0.3), (100, 0.05)])
-def test_energy_for_each_delivery_is_covered_when_failures_are_dear(runs, failing):
+def lossy_runs(rng, count, loss, confirmable):
+    """One request, with RFC 7252's repeats or a timeout of 120 s. Waiting draws 0.1 W."""
+    lost = np.minimum(rng.geometric((1 - loss) ** 2, count) - 1, 5)
+    wait_s = rng.uniform(2, 3, count) * (2.0**lost - 1) if confirmable else 120.0 * (lost > 0)
+    exchange_s = rng.normal(0.007, 0.001, count)
+    joules = 0.33 * exchange_s + 0.1 * wait_s
+    return {
+        **{"protocol_s": exchange_s + wait_s, "protocol_j": joules, "protocol_c": joules / 3.3},
+        "energy_j": joules + rng.normal(0.08, 0.002, count),
+        "delivered": 1.0 * (lost < (5 if confirmable else 1)),
+        **{"loss": loss, "confirmable": confirmable, "requests": 1, "handshake_s": 0},
+        **{"retransmit_s": 2, "server_retransmit_s": None, "timeout_s": 120},
+    }
+
+
+@pytest.mark.parametrize(("loss", "confirmable"), [(0.05, True), (0.2, True), (0.01, False)])
+def test_with_loss_the_intervals_allow_for_runs_that_were_not_met(loss, confirmable):
     rng = np.random.default_rng(1)
+    many = lossy_runs(rng, 1_000_000, loss, confirmable)
+    run_j = many["energy_j"].mean()
     covered = []
-    for _ in range(300):
-        delivered = 1.0 * (rng.random(runs) > failing)
-        energy_j = rng.normal(0.2, 0.01, runs) + 3 * (1 - delivered)
-        found = ratio_of(energy_j, delivered, rate_of(delivered, np.ones(runs)))
-        covered.append(found.low <= (0.2 + 3 * failing) / (1 - failing) <= found.high)
-    assert np.mean(covered) >= 0.92
+    for _ in range(150):
+        runs = pd.DataFrame(lossy_runs(rng, 20, loss, confirmable))
+        further = further_loss(runs)
+        run = mean_of(runs["energy_j"].to_numpy(), further["energy_j"])
+        each = delivery(runs, further)["delivered_j"]
+        each_j = run_j / many["delivered"].mean()
+        covered.append((run.low <= run_j <= run.high, each.ci_low <= each_j <= each.ci_high))
+    assert min(np.mean(covered, axis=0)) >= 0.92
+
+
+def test_one_more_run_among_runs_that_cost_nothing_has_clopper_and_pearsons_bound():
+    assert mean_of(np.zeros(20), further=1).high == pytest.approx(1 - 0.025 ** (1 / 20), rel=0.05)
 
 
 def test_few_runs_get_students_interval():
