@@ -96,6 +96,11 @@ def test_a_slower_cpu_takes_longer_over_the_same_operations(station):
     assert slow_s / fast_s == pytest.approx(3, rel=0.001)
 
 
+def test_over_tcp_a_board_that_computes_past_its_time_out_is_no_valid_run(station):
+    assert "timeout_s" in attempt(station, "tls12", cpu_mhz=80, timeout_s=0.1).outcome.reason
+    perform(station, "tls12", cpu_mhz=80, timeout_s=0.5)
+
+
 def test_an_operation_without_a_price_is_not_free(server, tmp_path):
     profile = changed_profile(tmp_path, "[operations.ecdh]", "[operations.unused]")
     with virtual_station(server, profile=profile) as (_, station):

@@ -185,10 +185,10 @@ class Timeline:
         self._arrived = True
 
     def _require_in_time(self, arrival_s: float) -> None:
-        """Over TCP, the client's own clock knows nothing of the delay."""
+        """Over TCP, the client's own clock knows nothing of the modelled time."""
         timeout_s = int(self._run.get("timeout_ms", 0)) / 1000
-        if self._delay_s and 0 < timeout_s < arrival_s - self._began_s:
-            raise InvalidRunError("with this delay a board would time out; raise timeout_s")
+        if 0 < timeout_s < arrival_s - self._began_s:
+            raise InvalidRunError("a board would have timed out; raise timeout_s")
 
     def _go_on_from(self, mark: Mark) -> None:
         """The work whose start the mark records."""
@@ -201,7 +201,7 @@ class Timeline:
             self._radio.ask(self.now_s, mark.value)
 
     def _begin(self, name: str, value: int) -> None:
-        if name in ("setup", "handshake", "transaction"):
+        if name in ("handshake", "transaction", "close"):
             self._began_s = self.now_s
         if name == "wait":
             self._timer_s = value / 1000
