@@ -179,6 +179,7 @@ def test_a_bad_plan_names_the_key_and_what_it_may_be(saved, content, words):
         (DEVICE + '[server]\naddress = "0.0.0.0"', ["public_address"]),
         (DEVICE + "[server]\nports = { coap = 1 }", ["server.ports.coap", "udp, dtls, tcp, tls"]),
         (DEVICE + '[wifi]\nssid = "lab"\npassword = "hunter22"', ["wifi.password", "ssid, bssid"]),
+        ("[virtual.phases]\nspread = { unit = 1 }", ["virtual.phases.spread.unit", "mean unit_s?"]),
         ('device = "COM3"', ["device must be a table"]),
     ],
 )
