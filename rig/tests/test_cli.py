@@ -93,6 +93,7 @@ def test_what_must_not_be_imported(module, unwanted):
         (0.5132, 0.508, 0.5179, "513.2 [508.0, 517.9]"),
         (0.0025, 0.0024, 0.0026, "2.50 [2.40, 2.60]"),
         (0.0025, float("nan"), float("nan"), "2.5"),
+        (12.024, float("nan"), float("nan"), "12020"),
         (0.0, 0.0, 0.0, "-"),
         (float("nan"), float("nan"), float("nan"), "-"),
     ],

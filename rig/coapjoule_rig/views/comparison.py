@@ -5,12 +5,11 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from coapjoule_analysis.comparison import LOSS_RATE, Comparison
 from coapjoule_analysis.differences import runs_needed
-from coapjoule_rig.views.tables import Columns, print_table, records, results_console
+from coapjoule_rig.views.tables import Columns, print_table, records, results_console, significant
 
 MOST_CASES_NAMED = 3
 _QUANTITIES = {"j": "Energy in mJ", "s": "Time in ms", "instructions": "Instructions in thousands"}
@@ -54,16 +53,12 @@ def show_comparison(comparison: Comparison, fail_over: float) -> None:
         console.print(line, soft_wrap=True)
 
 
-def _digits(value: float, count: int) -> str:
-    return np.format_float_positional(value, count, fractional=False, trim="-")
-
-
 def _columns(figures: pd.DataFrame) -> Columns:
     rows = figures.to_dict("records")
     scale = 1e-3 if "instructions" in rows[0]["metric"] else 1e3
     return {
-        "old": [_digits(row["old"] * scale, 4) for row in rows],
-        "new": [_digits(row["new"] * scale, 4) for row in rows],
+        "old": [significant(row["old"] * scale, 4) for row in rows],
+        "new": [significant(row["new"] * scale, 4) for row in rows],
         "change, %": [_change(row) for row in rows],
         "verdict": [_word(row) for row in rows],
     }
@@ -109,13 +104,14 @@ def _verdict(comparison: Comparison, fail_over: float) -> Iterator[str]:
     runs = figures[figures["metric"] == figures["metric"].iloc[0]]
     level = runs.assign(share=runs["detectable"] / runs["old"])[~runs["different"]]
     for worst in level.nlargest(1, "share").dropna(subset="share").to_dict("records"):
+        percent = significant(worst["share"] * 100, 2)
         line = (
             f"The noisiest case with no detectable difference is {worst['case']}: its "
-            f"{worst['metric']} could have shown a change of {_digits(worst['share'] * 100, 2)} %."
+            f"{worst['metric']} could have shown a change of {percent} %."
         )
         if worst["share"] > fail_over > 0:
             needed = runs_needed(worst["n"], worst["share"], fail_over, worst["tests"])
-            line += f" To see {fail_over * 100:g} % takes about {_digits(needed, 2)} runs."
+            line += f" To see {fail_over * 100:g} % takes about {significant(needed, 2)} runs."
         yield line
     if comparison.regressions.empty:
         yield f"No significant regression over {fail_over * 100:g} %."

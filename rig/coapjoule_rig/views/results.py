@@ -9,7 +9,7 @@ import pandas as pd
 from coapjoule_analysis.quality import accuracy_note, meter_accuracy, spread_warnings
 from coapjoule_analysis.summary import is_lossy, is_primitive
 from coapjoule_analysis.tables import Tables
-from coapjoule_rig.views.tables import Columns, print_table, results_console
+from coapjoule_rig.views.tables import Columns, print_table, results_console, significant
 
 _ENERGY_COLUMNS = {
     "energy_j": "whole run",
@@ -98,7 +98,7 @@ def format_estimate(row: Mapping[Any, Any] | None, scale: float) -> str:
         return "-"
     mean, low, high = (row[key] * scale for key in ("mean", "ci_low", "ci_high"))
     if math.isnan(low):
-        return f"{mean:.4g}"
+        return significant(mean, 4)
     precision = max((high - low) / 2 if high < math.inf else mean - low, abs(mean) * 1e-4, 1e-9)
     digits = min(max(1 - math.floor(math.log10(precision)), 0), 4)
     return f"{mean:.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 from rich.console import Console
@@ -46,6 +47,11 @@ def print_table(console: Console, title: str, labels: Columns, figures: Columns)
             table.add_row(*row)
         console.print(table)
         console.print()
+
+
+def significant(value: float, digits: int) -> str:
+    """Never with an exponent."""
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
 def records(table: pd.DataFrame) -> list[dict[str, object]]:
