@@ -9,10 +9,9 @@ import typer
 
 from coapjoule_analysis.errors import CoapjouleError
 from coapjoule_rig.commands.bench import capture, certs, doctor, init, power, serve
-from coapjoule_rig.commands.calibrate import calibrate
 from coapjoule_rig.commands.campaigns import analyze, record, run
 from coapjoule_rig.commands.recordings import attach, trace
-from coapjoule_rig.commands.results import advise, compare, report
+from coapjoule_rig.commands.results import advise, calibrate, compare, report
 from coapjoule_rig.console import notes
 
 app = typer.Typer(

@@ -19,6 +19,7 @@ from coapjoule_rig.meters.recorder import MAX_SAMPLES, Recorder
 from coapjoule_rig.meters.settings import MeterSettings
 from coapjoule_rig.settings import Settings
 from coapjoule_rig.toml_files import read_toml, validate
+from coapjoule_rig.views.recording import show_capture, show_reading
 from coapjoule_rig.virtual.bench import virtual_bench
 
 READING_S = 1.0
@@ -55,7 +56,7 @@ def capture(bench: str, seconds: float, out: Path) -> None:
             meter.power(False)
         finally:
             save_trace(out, trace)
-    print(_summary(trace))
+    show_capture(trace)
     if fault := "; ".join(filter(None, [interruption, result.fault])):
         raise CoapjouleError(f"{fault}\nWhat was recorded is kept in {out}")
     notes.print(f"The trace is in {out}")
@@ -72,9 +73,7 @@ def hold_power(bench: str) -> None:
             with Recorder(meter) as recorder:
                 recorder.wait(READING_S)
                 result = recorder.finish()
-            trace = replace(result.trace, modelled=meter.modelled)
-            reading = f"{_scaled(_mean_current_a(trace), 'A')} ({_source(trace)})"
-            print(": ".join(filter(None, [reading, result.fault])), flush=True)
+            show_reading(replace(result.trace, modelled=meter.modelled), result.fault)
     notes.print("The supply is off")
 
 
@@ -121,36 +120,3 @@ def _first(trace: Trace, seconds: float) -> Trace:
         voltage_v=voltage_v[kept] if isinstance(voltage_v, np.ndarray) else voltage_v,
         marker=None if trace.marker is None else trace.marker[kept],
     )
-
-
-def _summary(trace: Trace) -> str:
-    current_a = _mean_current_a(trace)
-    with np.errstate(invalid="ignore"):
-        energy_j = float(trace.power_w.sum()) * trace.interval_s
-    voltage = _scaled(float(np.mean(trace.voltage_v)), "V")
-    lines = {
-        "source": _source(trace),
-        "duration": f"{_scaled(trace.duration_s, 's')}, {len(trace.current_a):,} samples",
-        "voltage": f"{voltage}, {trace.voltage_source.replace('_', ' ')}",
-        "mean current": _scaled(current_a, "A"),
-        "charge": _scaled(current_a * trace.duration_s, "C"),
-        "energy": _scaled(energy_j, "J"),
-    }
-    return "\n".join(f"{name:14}{value}" for name, value in lines.items())
-
-
-def _mean_current_a(trace: Trace) -> float:
-    return float(trace.net_current_a.mean()) if len(trace.current_a) else math.nan
-
-
-def _source(trace: Trace) -> str:
-    return "modelled" if trace.modelled else "measured"
-
-
-def _scaled(value: float, unit: str) -> str:
-    if not math.isfinite(value):
-        return "unknown"
-    for prefix, size in (("", 1.0), ("m", 1e-3)):
-        if abs(value) >= size:
-            return f"{value / size:.5g} {prefix}{unit}"
-    return f"{value * 1e6:.5g} u{unit}"

@@ -1,4 +1,4 @@
-"""The commands that draw on finished campaigns: `report`, `advise` and `compare`."""
+"""The commands that draw on finished campaigns: `report`, `advise`, `compare`, `calibrate`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coapjoule_analysis.errors import CoapjouleError
+from coapjoule_analysis.errors import CoapjouleError, InputError
 from coapjoule_rig.commands.quantities import CAPACITY, CURRENT, SHARE, SIZE, TIME
 from coapjoule_rig.console import notes
 
@@ -165,3 +165,28 @@ def compare(
             f"{len(found.regressions)} of {len(found.figures)} figures rose by more than "
             f"{limit * 100:g} %, among them {first['metric']} of {first['case']}"
         )
+
+
+def calibrate(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A campaign with a meter.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A new file. Default: DIR/profile.toml.")
+    ] = None,
+    base: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The profile for what the campaign does not show."),
+    ] = None,
+) -> None:
+    """Fit a profile for the virtual bench, and try it on cases left out of the fit."""
+    from coapjoule_rig import calibration
+    from coapjoule_rig.views.calibration import show_calibration
+    from coapjoule_rig.virtual.profile import DEFAULT, save_profile
+
+    if out is not None and out.exists():
+        raise InputError(f"{out} exists already; name a new file")
+    with notes.status("Fitting"):
+        found = calibration.calibrate(folder, base or DEFAULT)
+    out = out or folder / "profile.toml"
+    save_profile(out, found.profile)
+    show_calibration(found)
+    notes.print(f"The profile is {out}. Name it as `profile` in a bench's [virtual] table.")

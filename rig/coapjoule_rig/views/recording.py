@@ -1,12 +1,15 @@
-"""The totals of one recording, as text or JSON."""
+"""The totals of one recording or capture, as text or JSON."""
 
 import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from coapjoule_analysis.recordings import Summary
 from coapjoule_analysis.recordings.pulses import Window
+from coapjoule_analysis.trace import Trace
 
 MOST_GAPS_SHOWN = 10
 PREFIXES = {0: "", -1: "m", -2: "u", -3: "n", -4: "p"}
@@ -18,6 +21,32 @@ def recording_json(summary: Summary) -> str:
 
 def show_recording(file: Path, summary: Summary) -> None:
     print("\n".join(_lines(file, summary)))
+
+
+def show_capture(trace: Trace) -> None:
+    current_a = _mean_current_a(trace)
+    with np.errstate(invalid="ignore"):
+        energy_j = float(trace.power_w.sum()) * trace.interval_s
+    voltage = _si(float(np.mean(trace.voltage_v)), "V")
+    print(f"source        {_source(trace)}")
+    print(f"duration      {_si(trace.duration_s, 's')}, {len(trace.current_a):,} samples")
+    print(f"voltage       {voltage}, {trace.voltage_source.replace('_', ' ')}")
+    print(f"mean current  {_si(current_a, 'A')}")
+    print(f"charge        {_si(current_a * trace.duration_s, 'C')}")
+    print(f"energy        {_si(energy_j, 'J')}")
+
+
+def show_reading(trace: Trace, fault: str | None) -> None:
+    reading = f"{_si(_mean_current_a(trace), 'A')} ({_source(trace)})"
+    print(": ".join(filter(None, [reading, fault])), flush=True)
+
+
+def _mean_current_a(trace: Trace) -> float:
+    return float(trace.net_current_a.mean()) if len(trace.current_a) else math.nan
+
+
+def _source(trace: Trace) -> str:
+    return "modelled" if trace.modelled else "measured"
 
 
 def _lines(file: Path, summary: Summary) -> Iterator[str]:
@@ -51,6 +80,8 @@ def _window_lines(windows: list[Window]) -> Iterator[str]:
 
 
 def _si(value: float, unit: str) -> str:
+    if not math.isfinite(value):
+        return "unknown"
     value = float(f"{value:.6g}")
     power = min(max(math.floor(math.log10(abs(value)) / 3), min(PREFIXES)), 0) if value else 0
     return f"{value / 1000.0**power:.6g} {PREFIXES[power]}{unit}"

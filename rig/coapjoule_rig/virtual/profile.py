@@ -1,11 +1,13 @@
 """A board profile: how long things take on a board, and what it draws meanwhile."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
+import tomli_w
 from pydantic import Field, model_validator
 
 from coapjoule_analysis.errors import InvalidRunError
+from coapjoule_analysis.files import write_whole
 from coapjoule_rig.settings import Settings
 from coapjoule_rig.toml_files import read_toml, validate
 
@@ -114,3 +116,13 @@ class Profile(Settings):
 
 def load_profile(path: Path = DEFAULT) -> Profile:
     return validate(Profile, read_toml(path), path)
+
+
+def save_profile(path: Path, profile: Profile) -> None:
+    write_whole(path, tomli_w.dumps(_rounded(profile.model_dump(exclude_none=True))).encode())
+
+
+def _rounded(content: Any) -> Any:
+    if isinstance(content, dict):
+        return {key: _rounded(value) for key, value in content.items()}
+    return float(f"{content:.5g}") if isinstance(content, float) else content
