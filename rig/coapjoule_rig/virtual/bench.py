@@ -34,10 +34,14 @@ def virtual_bench(settings: VirtualSettings) -> Iterator[VirtualBench]:
         VirtualN6705() as instrument,
         VirtualBoard(client, profile, instrument, settings.drift_ppm) as board,
     ):
-        meter = MeterSettings(
-            driver="n6705",
-            resource=instrument.resource,
-            log_voltage=settings.log_voltage,
-            marker_channel=2 if settings.marker else None,
-        )
+        meter = meter_settings(settings, instrument)
         yield VirtualBench(DeviceSettings(port=board.url), meter, profile, board, instrument)
+
+
+def meter_settings(settings: VirtualSettings, instrument: VirtualN6705) -> MeterSettings:
+    return MeterSettings(
+        driver="n6705",
+        resource=instrument.resource,
+        log_voltage=settings.log_voltage,
+        marker_channel=2 if settings.marker else None,
+    )

@@ -3,13 +3,14 @@
 import socket
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from coapjoule_analysis.errors import InvalidRunError
+from coapjoule_analysis.marks import Mark
 from coapjoule_rig.device import mark_dump
 from coapjoule_rig.device.host_board import HostBoard
 from coapjoule_rig.device.lines import Line, Value, decode, encode
@@ -40,6 +41,15 @@ class Truth:
     played: Played
 
 
+def on_board_clock(marks: Sequence[Mark], times_s: Sequence[float], drift_ppm: float) -> list[Mark]:
+    """The marks at these true times, as a clock that starts with the first would stamp them."""
+    rate = 1 + drift_ppm / 1e6
+    return [
+        mark._replace(time_us=round((time_s - times_s[0]) * rate * 1e6))
+        for mark, time_s in zip(marks, times_s, strict=True)
+    ]
+
+
 class VirtualBoard(HostBoard):
     """It lives while the meter's output is on."""
 
@@ -53,7 +63,7 @@ class VirtualBoard(HostBoard):
         """What befalls each of the next runs."""
         self._profile = profile
         self._meter = meter
-        self._clock_rate = 1 + drift_ppm / 1e6
+        self._drift_ppm = drift_ppm
         self._run: dict[str, str] = {}
         self._dump: list[Line] = []
         self._reset = "power_on"
@@ -163,11 +173,7 @@ class VirtualBoard(HostBoard):
         performance = perform(self._profile, self._run, marks, self._delay_s, arrivals)
         played = self._meter.play(performance.current, performance.marker, seed)
         self.truths.append(Truth(seed, performance, played))
-        times_s = performance.mark_times_s
-        retimed = [
-            mark._replace(time_us=round((time_s - times_s[0]) * self._clock_rate * 1e6))
-            for mark, time_s in zip(marks, times_s, strict=True)
-        ]
+        retimed = on_board_clock(marks, performance.mark_times_s, self._drift_ppm)
         return mark_dump.write_dump(retimed, 0)
 
     def _suffer(self, fault: Fault) -> None:

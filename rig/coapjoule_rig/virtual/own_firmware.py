@@ -24,7 +24,8 @@ from coapjoule_rig.device.host_board import HostBoard
 from coapjoule_rig.device.lines import Line, decode
 from coapjoule_rig.device.port import MAX_LINE_BYTES
 from coapjoule_rig.meters.settings import MeterSettings
-from coapjoule_rig.virtual.board import ROM_BANNER
+from coapjoule_rig.virtual.bench import meter_settings
+from coapjoule_rig.virtual.board import ROM_BANNER, on_board_clock
 from coapjoule_rig.virtual.n6705 import VirtualN6705
 from coapjoule_rig.virtual.profile import DEFAULT, Profile, load_profile
 from coapjoule_rig.virtual.timeline import EDGE_LATENCY_S, MARGIN_S
@@ -215,12 +216,7 @@ class OwnFirmwareBoard(HostBoard):
             if phase is not None:
                 truth[phase] = truth.get(phase, 0.0) + float(energy_j)
         self.truths.append(truth)
-
-        rate, times_s = 1 + self._settings.drift_ppm / 1e6, window.mark_times_s
-        retimed = [
-            mark._replace(time_us=round((time_s - times_s[0]) * rate * 1e6))
-            for mark, time_s in zip(marks, times_s, strict=True)
-        ]
+        retimed = on_board_clock(marks, window.mark_times_s, self._settings.drift_ppm)
         return mark_dump.write_dump(retimed, dropped)
 
 
@@ -238,10 +234,5 @@ def own_firmware_bench(settings: VirtualSettings) -> Iterator[OwnFirmwareBench]:
         )
     profile = load_profile(Path(settings.profile or DEFAULT))
     with VirtualN6705() as instrument, OwnFirmwareBoard(settings, profile, instrument) as board:
-        meter = MeterSettings(
-            driver="n6705",
-            resource=instrument.resource,
-            log_voltage=settings.log_voltage,
-            marker_channel=2 if settings.marker else None,
-        )
+        meter = meter_settings(settings, instrument)
         yield OwnFirmwareBench(DeviceSettings(port=board.url), meter, board)
