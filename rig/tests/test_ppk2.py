@@ -10,7 +10,9 @@ from coapjoule_analysis.errors import InputError
 from coapjoule_rig import discovery
 from coapjoule_rig.bench import load_bench
 from coapjoule_rig.meters import open_meter, ppk2, streaming
+from coapjoule_rig.meters.averager import Averager
 from coapjoule_rig.meters.meter import MeterError
+from coapjoule_rig.meters.pace import JITTER_S, Pace
 from coapjoule_rig.meters.ppk2_samples import Calibration, Converter, Framer
 from coapjoule_rig.meters.settings import MeterSettings
 from coapjoule_rig.starter import write_starter_files
@@ -154,17 +156,17 @@ def test_a_loss_that_the_counter_cannot_see(meter, fake, monkeypatch):
     ("lost_s", "rate", "seen"), [(0, 1, False), (0, 1 - 150e-6, False), (640 * 1e-5, 1, True)]
 )
 def test_the_clock_tells_loss_from_delay_and_drift(lost_s, rate, seen):
-    pace, rng = streaming.Pace(), np.random.default_rng(1)
+    pace, rng = Pace(), np.random.default_rng(1)
     for sent_s in np.arange(0.01, 60, 0.01):
         arrived_s = max(sent_s + rng.exponential(0.005), 31 if sent_s > 30 else 0)
         pace.note(1000 + arrived_s, sent_s * rate - lost_s * (sent_s > 58.5))
-    assert (pace.missing_s(1059) > streaming.JITTER_S) == seen
+    assert (pace.missing_s(1059) > JITTER_S) == seen
     assert pace.due_s(1060) == pytest.approx(60 * rate + 0.05, abs=0.002)
 
 
 @pytest.mark.parametrize("group", [1, 3, 50])
 def test_means_do_not_depend_on_how_samples_arrive(group):
-    samples, averager = np.random.default_rng(1).random(151), streaming.Averager(group)
+    samples, averager = np.random.default_rng(1).random(151), Averager(group)
     for piece in np.split(samples, [0, 1, 2, 3, 3, 50, 149]):
         averager.add(piece)
     assert averager.means() == pytest.approx(

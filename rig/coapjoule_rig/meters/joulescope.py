@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coapjoule_analysis.errors import InputError
+from coapjoule_rig.meters.averager import samples_per_interval
 from coapjoule_rig.meters.joulescope_samples import RANGE_A, TICK_S, Piece, Recording
 from coapjoule_rig.meters.meter import Description, Meter, MeterError
 from coapjoule_rig.meters.settings import MeterSettings
-from coapjoule_rig.meters.streaming import Inbox, samples_per_interval, streaming_meter
+from coapjoule_rig.meters.streaming import Inbox, streaming_meter
 
 _PACKAGE = "pyjoulescope_driver"
 _FAILURES = (RuntimeError, TimeoutError)

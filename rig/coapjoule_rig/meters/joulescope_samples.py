@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from coapjoule_analysis.trace import Samples, Trace
+from coapjoule_rig.meters.averager import Averager
 from coapjoule_rig.meters.meter import Capture
 from coapjoule_rig.meters.settings import MeterSettings
-from coapjoule_rig.meters.streaming import Averager, Inbox
+from coapjoule_rig.meters.streaming import Inbox
 
 TICK_S = 1e-6
 """Every signal of every model has a whole number of samples in this time."""

@@ -11,11 +11,12 @@ from serial.tools import list_ports
 
 from coapjoule_analysis.errors import InputError
 from coapjoule_analysis.trace import Trace, VoltageSource
+from coapjoule_rig.meters.averager import Averager, samples_per_interval
 from coapjoule_rig.meters.meter import Capture, Description, Meter, MeterError
 from coapjoule_rig.meters.ppk2_ports import find_ppk2s, is_ppk2
 from coapjoule_rig.meters.ppk2_samples import RANGE_A, SAMPLE_S, Calibration, Converter, Framer
 from coapjoule_rig.meters.settings import MeterSettings
-from coapjoule_rig.meters.streaming import Averager, Inbox, samples_per_interval, streaming_meter
+from coapjoule_rig.meters.streaming import Inbox, streaming_meter
 
 ANSWER_S = 1.0
 COMMAND_S = 0.02

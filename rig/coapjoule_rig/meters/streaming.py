@@ -3,33 +3,24 @@
 The stream runs for as long as the connection is open, and a capture is a stretch of it.
 """
 
-import math
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from coapjoule_analysis.errors import CoapjouleError, InputError
-from coapjoule_analysis.trace import Samples
+from coapjoule_analysis.errors import CoapjouleError
 from coapjoule_rig.meters.meter import Capture, Description, Meter, MeterError
+from coapjoule_rig.meters.pace import JITTER_S, Pace
 
-DEFAULT_INTERVAL_S = 100e-6
-"""A capture can then last 33 minutes."""
 SILENCE_S = 3.0
 CATCH_UP_S = 2.0
 """How long a stream that is only late may take to reach the present."""
-JITTER_S = 0.005
-"""How much the quickest delivery may vary."""
 
-_CLOCK_TOLERANCE = 200e-6
 _BACKLOG_S = 0.05
-_TRANSIT_S = 0.05
-"""More than the quickest delivery, whose own length cannot be seen."""
 _POLL_S = 0.005
 
 Piece = TypeVar("Piece")
@@ -71,71 +62,6 @@ class Inbox(Generic[Piece]):
             self.check()
 
 
-class Averager:
-    """Means over groups of samples. Unlike picking samples, that keeps their charge."""
-
-    def __init__(self, group: int) -> None:
-        self.count = 0
-        self._group = group
-        self._open_count, self._open_sum = 0, 0.0
-        self._means: list[Samples] = [np.empty(0)]
-        self._taken = 0
-
-    def add(self, samples: NDArray[Any]) -> None:
-        if not len(samples):
-            return
-        starts = np.arange(-self._open_count, len(samples), self._group).clip(0)
-        sums = np.add.reduceat(samples, starts, dtype=np.float64)
-        sums[0] += self._open_sum
-        whole, self._open_count = divmod(self._open_count + len(samples), self._group)
-        self._open_sum = float(sums[whole:].sum())
-        if whole:
-            self._means.append(sums[:whole] / self._group)
-            self.count += whole
-
-    def means(self, end: int | None = None) -> Samples:
-        """Gives and forgets those before the one of this number, or else all."""
-        means = np.concatenate(self._means)
-        length = len(means) if end is None else max(end - self._taken, 0)
-        self._means = [means[length:].copy()]
-        self._taken += min(length, len(means))
-        return means[:length]
-
-
-class Pace:
-    """Compares the stream's length with this computer's clock.
-
-    Late samples catch up and lost ones never do, so a loss shows as a lasting rise in the delay.
-    """
-
-    def __init__(self) -> None:
-        self._origin: float | None = None
-        self._began_by = math.inf
-        self._delays: deque[tuple[float, float]] = deque(maxlen=4096)
-
-    def note(self, arrived_at: float, received_s: float) -> None:
-        if self._origin is None:
-            self._origin = arrived_at
-        began_by = self._slowed(arrived_at) - received_s
-        self._began_by = min(self._began_by, began_by)
-        self._delays.append((arrived_at, began_by - self._began_by))
-
-    def due_s(self, at: float) -> float:
-        """A length that reaches past the given time."""
-        if self._origin is None:
-            return math.inf
-        return self._slowed(at) - self._began_by + _TRANSIT_S
-
-    def missing_s(self, since: float) -> float:
-        """The least delay of the pieces that came after the given time."""
-        return min((delay for at, delay in self._delays if at >= since), default=math.inf)
-
-    def _slowed(self, at: float) -> float:
-        """The time on the slowest clock that a sound meter can have."""
-        assert self._origin is not None
-        return at - (at - self._origin) * _CLOCK_TOLERANCE
-
-
 class Recording(Protocol[Fed]):
     """Turns pieces of the stream into a trace."""
 
@@ -166,13 +92,6 @@ class Connection(Protocol[Piece]):
     def switch(self, on: bool) -> None: ...
     def record(self) -> Recording[Piece]: ...
     def close(self) -> None: ...
-
-
-def samples_per_interval(interval_s: float | None, shortest_s: float, name: str) -> int:
-    samples = (interval_s or DEFAULT_INTERVAL_S) / shortest_s
-    if samples < 0.999:
-        raise InputError(f"{name} cannot sample faster than {shortest_s:g} s; raise interval_s")
-    return round(samples)
 
 
 @contextmanager
