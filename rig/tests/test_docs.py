@@ -1,6 +1,7 @@
 """The manual's examples work, and its tables leave nothing out."""
 
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -43,6 +44,15 @@ def test_each_python_example_runs(tmp_path, example):
     assert "handshake.certificate" in finished.stdout or "tls13-17" in finished.stdout
 
 
+def test_each_command_line_is_accepted():
+    commands = typer.main.get_command(cli.app).commands
+    lines = [shlex.split(line, comments=True) for line in "".join(examples("sh")).splitlines()]
+    ours = [words[1:] for words in lines if words[:1] == ["coapjoule"]]
+    assert ours
+    for name, *arguments in ours:
+        commands[name].make_context(name, arguments)  # Parses them, and runs nothing.
+
+
 def test_every_column_is_documented():
     columns = tables.RUN_COLUMNS | tables.PHASE_COLUMNS | tables.SUMMARY_COLUMNS
     columns |= tables.OPERATION_COLUMNS | tables.SERVER_OPERATION_COLUMNS
@@ -74,3 +84,16 @@ def test_every_link_leads_somewhere(path):
         text = (path.parent / (target or path.name)).read_text(encoding="utf-8")
         headings = re.findall(r"^#+ (.*)", text, re.M)
         assert not anchor or anchor in [_anchor(title) for title in headings]
+
+
+def test_the_readme_lists_every_page():
+    manual = PAGES[0].read_text(encoding="utf-8").partition("## Manual")[2]
+    assert [path.name for path in PAGES[1:] if f"(docs/{path.name})" not in manual] == []
+
+
+def test_every_source_path_exists():
+    text = "".join(path.read_text(encoding="utf-8") for path in PAGES)
+    folders = "analysis|benchmarks|certs|components|main|rig|server"
+    paths = re.findall(rf"(?<=[` ])(?:{folders})/[\w./-]*\w", text)
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
