@@ -13,4 +13,6 @@ else()
     add_library(energy_marks STATIC ${sources} port/host.c)
     target_include_directories(energy_marks PUBLIC include PRIVATE private_include)
     target_compile_definitions(energy_marks PUBLIC CONFIG_ENERGY_MARKS_CAPACITY=8192)
+    # Else a 32-bit glibc reads the clock in 64 bits all the same, and converts it for every mark.
+    target_compile_definitions(energy_marks PRIVATE _FILE_OFFSET_BITS=64 _TIME_BITS=64)
 endif()

@@ -36,39 +36,41 @@ static uint32_t elapsed_us(void) {
 }
 
 /* Hashing the pointer keeps a mark's cost the same however many names are in use. */
-static bool find_label(const char *name, uint8_t *label) {
-    uintptr_t slot = (uintptr_t)name >> 2;
-    for (unsigned tried = 0; tried < LABEL_SLOTS; tried++, slot++) {
-        *label = (uint8_t)(slot % LABEL_SLOTS);
-        if (labels[*label] == NULL || labels[*label] == name) {
-            labels[*label] = name;
-            return true;
+static inline bool find_label(const char *name, unsigned *slot) {
+    const unsigned home = ((uintptr_t)name >> 2) % LABEL_SLOTS;
+    *slot = home;
+    while (labels[*slot] != name) {
+        if (labels[*slot] == NULL) {
+            labels[*slot] = name;
+            break;
+        }
+        *slot = (*slot + 1) % LABEL_SLOTS;
+        if (*slot == home) {
+            return false;
         }
     }
-    return false;
+    return true;
 }
 
-static void insert(energy_marks_cursor_t at, kind_t kind, const char *name, size_t value) {
-    uint8_t label = 0;
-    if (!recording) {
-        return;
-    }
-    const bool fits = count < CONFIG_ENERGY_MARKS_CAPACITY &&
-                      at.index < CONFIG_ENERGY_MARKS_CAPACITY && at.index <= count;
-    if (!fits || !find_label(name != NULL ? name : "", &label)) {
+static inline bool append(uint32_t time_us, kind_t kind, const char *name, size_t value) {
+    unsigned slot = 0;
+    if (count >= CONFIG_ENERGY_MARKS_CAPACITY || !find_label(name != NULL ? name : "", &slot)) {
         dropped++;
-        return;
+        return false;
     }
-    if (at.index < count) {
-        memmove(&marks[at.index + 1], &marks[at.index], (count - at.index) * sizeof marks[0]);
-    }
-    marks[at.index] = (mark_t){
-        .time_us = at.time_us,
+    marks[count++] = (mark_t){
+        .time_us = time_us,
         .value = value > UINT16_MAX ? UINT16_MAX : (uint16_t)value,
-        .label = label,
+        .label = (uint8_t)slot,
         .kind = (uint8_t)kind,
     };
-    count++;
+    return true;
+}
+
+static void move_last_mark_to(uint32_t index) {
+    const mark_t last = marks[count - 1];
+    memmove(&marks[index + 1], &marks[index], (count - 1 - index) * sizeof marks[0]);
+    marks[index] = last;
 }
 
 void energy_marks_start(void) {
@@ -87,21 +89,39 @@ energy_marks_cursor_t energy_marks_cursor(void) {
     return (energy_marks_cursor_t){.index = count, .time_us = recording ? elapsed_us() : 0};
 }
 
+energy_marks_cursor_t energy_marks_cursor_at_last_mark(void) {
+    const uint32_t time_us = count > 0 ? marks[count - 1].time_us : 0;
+    return (energy_marks_cursor_t){.index = count, .time_us = time_us};
+}
+
 void energy_marks_begin(const char *name, size_t value) {
-    insert(energy_marks_cursor(), KIND_BEGIN, name, value);
+    if (recording) {
+        append(elapsed_us(), KIND_BEGIN, name, value);
+    }
 }
 
 void energy_marks_end(const char *name, size_t value) {
-    insert(energy_marks_cursor(), KIND_END, name, value);
+    if (recording) {
+        append(elapsed_us(), KIND_END, name, value);
+    }
 }
 
 void energy_marks_event(const char *name, size_t value) {
-    insert(energy_marks_cursor(), KIND_EVENT, name, value);
+    if (recording) {
+        append(elapsed_us(), KIND_EVENT, name, value);
+    }
 }
 
 void energy_marks_span_since(energy_marks_cursor_t cursor, const char *name) {
-    insert(cursor, KIND_BEGIN, name, 0);
-    energy_marks_end(name, 0);
+    if (!recording) {
+        return;
+    }
+    if (cursor.index > count) {
+        dropped++;
+    } else if (append(cursor.time_us, KIND_BEGIN, name, 0)) {
+        move_last_mark_to(cursor.index);
+    }
+    append(elapsed_us(), KIND_END, name, 0);
 }
 
 size_t energy_marks_capacity(void) {

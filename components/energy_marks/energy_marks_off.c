@@ -44,6 +44,10 @@ energy_marks_cursor_t energy_marks_cursor(void) {
     return (energy_marks_cursor_t){0};
 }
 
+energy_marks_cursor_t energy_marks_cursor_at_last_mark(void) {
+    return (energy_marks_cursor_t){0};
+}
+
 void energy_marks_span_since(energy_marks_cursor_t cursor, const char *name) {
     (void)cursor;
     (void)name;

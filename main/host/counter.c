@@ -53,6 +53,13 @@ energy_marks_cursor_t __wrap_energy_marks_cursor(void) {
     return cursor;
 }
 
+energy_marks_cursor_t __real_energy_marks_cursor_at_last_mark(void);
+energy_marks_cursor_t __wrap_energy_marks_cursor_at_last_mark(void) {
+    energy_marks_cursor_t cursor;
+    SET_APART(cursor = __real_energy_marks_cursor_at_last_mark());
+    return cursor;
+}
+
 void __real_energy_marks_begin(const char *name, size_t value);
 void __wrap_energy_marks_begin(const char *name, size_t value) {
     SET_APART(__real_energy_marks_begin(name, value));

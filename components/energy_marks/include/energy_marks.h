@@ -70,6 +70,9 @@ void energy_marks_event(const char *name, size_t value);
 
 energy_marks_cursor_t energy_marks_cursor(void);
 
+/** The place just after the latest mark. It reads no clock. */
+energy_marks_cursor_t energy_marks_cursor_at_last_mark(void);
+
 /** Records a phase from `cursor` until now, around the marks made since. */
 void energy_marks_span_since(energy_marks_cursor_t cursor, const char *name);
 

@@ -7,7 +7,7 @@
 uint32_t energy_marks_port_now_us(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint32_t)now.tv_sec * 1000000U + (uint32_t)(now.tv_nsec / 1000);
+    return (uint32_t)now.tv_sec * 1000000U + (uint32_t)now.tv_nsec / 1000U;
 }
 
 uint32_t energy_marks_port_seed(void) {

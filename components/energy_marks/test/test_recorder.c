@@ -78,6 +78,21 @@ TEST(a_span_encloses_the_marks_made_since_its_cursor) {
     CHECK_EQUAL(mark_log.marks[4].time_us, 12);
 }
 
+TEST(a_span_can_start_where_the_last_mark_was_made) {
+    energy_marks_start();
+    fake_port.now_us = 3;
+    energy_marks_span_since(energy_marks_cursor_at_last_mark(), "first");
+    fake_port.now_us = 7;
+    energy_marks_event("read", 0);
+    fake_port.now_us = 12;
+    energy_marks_span_since(energy_marks_cursor_at_last_mark(), "second");
+    mark_log_take();
+    CHECK_TEXT(mark_log_names(""), "+first -first read +second -second");
+    CHECK_EQUAL(mark_log.marks[0].time_us, 0);
+    CHECK_EQUAL(mark_log.marks[3].time_us, 7);
+    CHECK_EQUAL(mark_log.marks[4].time_us, 12);
+}
+
 TEST(a_cursor_beyond_the_record_spoils_the_window_visibly) {
     energy_marks_start();
     energy_marks_event("old", 0);

@@ -182,8 +182,6 @@ void secure_coap_marks_begin_message(int function);
 void secure_coap_marks_end_message(int function);
 /** Marks a message that wolfSSL has just handled without a hook. Call it before any other mark. */
 void secure_coap_marks_settle(void);
-/** Says that the next such message cannot have begun before now. */
-void secure_coap_marks_rebase(void);
 bool secure_coap_marks_in_message(void);
 
 /* operation_marks.c */

@@ -20,18 +20,13 @@ static const char *const phases[WC_FUNC_COUNT] = {
 static secure_coap_t *inside;
 static WOLFSSL *active;
 static MsgsReceived seen;
-static energy_marks_cursor_t unhooked_start;
 static const char *open_message;
 static energy_marks_cursor_t message_start;
 
-void secure_coap_marks_rebase(void) {
-    unhooked_start = energy_marks_cursor();
-}
-
+/* Whatever came before such a message ended in a mark: a read, an operation or another message. */
 static void mark_unhooked(bool received, const char *message) {
     if (received) {
-        energy_marks_span_since(unhooked_start, message);
-        secure_coap_marks_rebase();
+        energy_marks_span_since(energy_marks_cursor_at_last_mark(), message);
     }
 }
 
@@ -61,7 +56,6 @@ static void end_message(void) {
                        active->options.serverState == SERVER_HELLO_RETRY_REQUEST_COMPLETE;
     energy_marks_span_since(message_start, retry ? "handshake.hello_retry_request" : open_message);
     open_message = NULL;
-    secure_coap_marks_rebase();
 }
 
 static void begin_message(const char *phase) {
@@ -77,7 +71,6 @@ void secure_coap_marks_enter(secure_coap_t *client) {
     if (active != NULL) {
         seen = active->msgsReceived;
     }
-    secure_coap_marks_rebase();
 }
 
 /* wolfSSL's error paths skip the closing hook. */

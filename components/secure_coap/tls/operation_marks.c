@@ -38,7 +38,6 @@ void secure_coap_marks_begin_operation(const char *name, size_t value) {
 void secure_coap_marks_end_operation(const char *name) {
     operating = false;
     energy_marks_end(name, 0);
-    secure_coap_marks_rebase();
 }
 
 /* Declaring both with the original's type makes the compiler check each signature below. */

@@ -57,7 +57,6 @@ int secure_coap_tls_send(WOLFSSL *ssl, char *data, int size, void *owner) {
     client->holding |=
         secure_coap_marks_in_message() && ssl->options.serverState == SERVER_FINISHED_COMPLETE;
     const bool sent = secure_coap_send(client, (const uint8_t *)data, (size_t)size);
-    secure_coap_marks_rebase();
     return sent ? size : WOLFSSL_CBIO_ERR_GENERAL;
 }
 

@@ -35,7 +35,6 @@ int secure_coap_tls_take_record(WOLFSSL *ssl, char *data, int capacity, void *ow
     }
     if (tls->record.unmarked > 0 && (size < 0 || tls->record.delivered)) {
         energy_marks_event("net.recv", tls->record.unmarked);
-        secure_coap_marks_rebase();
         tls->record.unmarked = 0;
     }
     if (tls->record.delivered) {
