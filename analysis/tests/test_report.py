@@ -156,7 +156,10 @@ def test_nothing_names_the_users_network_or_home(tmp_path, page_of):
         "server": {"address": "PRIVATE", "public_address": "PRIVATE"},
         "virtual": {"profile": "/home/PRIVATE/board.toml"},
     }
-    make_campaign(tmp_path, [{"name": "a"}], 1, bench=bench, resumed=[{"bench": bench}])
+    own_server = dict.fromkeys(["uri", "server_name", "psk_identity", "key_file"], "PRIVATE")
+    make_campaign(
+        tmp_path, [{"name": "a", **own_server}], 1, bench=bench, resumed=[{"bench": bench}]
+    )
     page = page_of(Report(tmp_path))
     assert "921600" in page
     assert "PRIVATE" not in page

@@ -13,6 +13,7 @@ _PRIVATE = re.compile(
     r"password|passphrase|secret|token"
     r"|(^|\.)(wifi\.b?ssid|(public_)?address|ports?|resource|visa_library)(\.|$)"
     r"|(^|\.)virtual\.(profile|firmware)(\.|$)"
+    r"|^(uri|server_name|psk_identity|\w+_file)$"
 )
 """What names a network, a host or a path. The page is for publishing, and they are no setting."""
 _NEGOTIATED = ("version", "suite", "group", "server")
