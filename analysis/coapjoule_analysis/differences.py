@@ -1,10 +1,10 @@
 """Whether cases differ, and how small a difference the runs could have shown."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import combinations, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -145,19 +145,3 @@ def _tabulate(
     columns = ["case", "other", "source", "metric", *Difference._fields, "crosses_servers"]
     types = {"different": "bool", "crosses_servers": "bool", "runs_to_halve": "Int64"}
     return pd.DataFrame(rows, columns=columns).astype(types)
-
-
-def verdict(row: Mapping[Any, Any], show: Callable[[float], str]) -> str:
-    """One row of `differences` as a sentence. `show` writes a value with its unit."""
-    case, other = row["case"], row["other"]
-    if row["n"] < 2:
-        return f"Too few blocks hold both {case} and {other} to compare them."
-    if row["different"]:
-        low, high = sorted((abs(row["ci_low"]), abs(row["ci_high"])))
-        side = "more" if row["difference"] > 0 else "less"
-        size = show(abs(row["difference"]))
-        return f"{case} takes {size} {side} than {other} ({show(low)} to {show(high)})."
-    return (
-        f"No detectable difference between {case} and {other}: {row['n']} runs could show "
-        f"{show(row['detectable'])}, and {row['runs_to_halve']} would show half that."
-    )

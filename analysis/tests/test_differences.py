@@ -4,14 +4,7 @@ from scipy import stats
 
 from coapjoule_analysis import costs, quality
 from coapjoule_analysis.battery import Usage, life
-from coapjoule_analysis.differences import (
-    differences,
-    neighbours,
-    paired,
-    runs_needed,
-    unpaired,
-    verdict,
-)
+from coapjoule_analysis.differences import differences, neighbours, paired, runs_needed, unpaired
 from coapjoule_analysis.errors import InputError
 from made_up import case, tables
 
@@ -67,14 +60,12 @@ def test_pairing_by_block_sees_through_drift_and_follows_a_retry():
     (row,) = differences(made).to_dict("records")
     assert (row["n"], row["different"]) == (20, True)
     assert row["ci_low"] < 0.01 < row["ci_high"] < 0.012
-    assert verdict(row, "{:.2f} J".format) == "b takes 0.01 J more than a (0.01 J to 0.01 J)."
 
 
 def test_equal_cases_have_no_detectable_difference_and_all_pairs_are_counted():
     made = tables(*map(case, "abcd"))
     rows = neighbours(made).to_dict("records")
     assert [(row["tests"], row["different"]) for row in rows] == [(6, False)] * 3
-    assert verdict(rows[0], str).startswith("No detectable difference between")
     assert len(differences(made, "phase_j:boot")) == 6
     with pytest.raises(InputError, match="no case 'z'"):
         differences(made, pairs=[("a", "z")])
