@@ -20,12 +20,14 @@ MIN_RUNS_FOR_P95 = 60
 
 
 class Estimate(NamedTuple):
+    """A figure, and its 95 % interval if it has one."""
+
     value: float
-    low: float
-    high: float
+    low: float = math.nan
+    high: float = math.nan
 
 
-UNKNOWN = Estimate(math.nan, math.nan, math.nan)
+UNKNOWN = Estimate(math.nan)
 
 
 class Summary(NamedTuple):
@@ -49,7 +51,7 @@ def summarise(values: Samples, further: float = 0.0) -> Summary:
         return Summary(0)
     median = _quantile(values, 0.5)
     if n < MIN_RUNS_FOR_MEDIAN_INTERVAL:
-        median = UNKNOWN._replace(value=median.value)
+        median = Estimate(median.value)
     p95 = _quantile(values, 0.95) if n >= MIN_RUNS_FOR_P95 else UNKNOWN
     std = float(values.std(ddof=1)) if n > 1 else math.nan
     mean = mean_of(values, further)
@@ -59,7 +61,7 @@ def summarise(values: Samples, further: float = 0.0) -> Summary:
 def mean_of(values: Samples, further: float = 0.0) -> Estimate:
     """No interval of a cost goes below 0. It allows for a run `further` beyond the dearest."""
     if len(values) < 2:
-        return UNKNOWN._replace(value=float(values[0])) if len(values) else UNKNOWN
+        return Estimate(float(values[0])) if len(values) else UNKNOWN
     mean = float(values.mean())
     low, high = _interval(values, mean, float(values.std(ddof=1)) / math.sqrt(len(values)))
     found = Estimate(mean, 0.0 if low < 0 <= values.min() else low, high)

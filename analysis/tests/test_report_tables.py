@@ -10,7 +10,8 @@ from coapjoule_analysis.report.figures_folder import LEDGER, update_figures
 from coapjoule_analysis.report.provenance import Provenance
 from coapjoule_analysis.report.table import Column, Table
 from coapjoule_analysis.report.table_files import LINES_ON_A_PAGE, escape, to_csv, to_latex
-from coapjoule_analysis.report.units import MINUS, MISSING, Estimate, digits, say, scale_for
+from coapjoule_analysis.report.units import MINUS, MISSING, digits, say, scale_for
+from coapjoule_analysis.statistics import Estimate
 
 MODELLED = Provenance("modelled", "Modelled, not measured")
 

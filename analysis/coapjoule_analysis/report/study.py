@@ -14,8 +14,8 @@ from coapjoule_analysis.costs import security_cost
 from coapjoule_analysis.report.palette import Group, group_phases
 from coapjoule_analysis.report.provenance import Provenance, provenance_of
 from coapjoule_analysis.report.table import Column, Table
-from coapjoule_analysis.report.units import Estimate
 from coapjoule_analysis.security import security
+from coapjoule_analysis.statistics import UNKNOWN, Estimate
 from coapjoule_analysis.summary import is_primitive
 from coapjoule_analysis.tables import Tables
 
@@ -113,7 +113,7 @@ class Study:
 
     def estimate(self, case: str, metric: str) -> Estimate:
         row = self.summaries[case].get(metric)
-        return estimate_in(row, "mean") if row else Estimate(math.nan)
+        return estimate_in(row, "mean") if row else UNKNOWN
 
     def phases_of(self, case: str) -> dict[str, Estimate]:
         prefix = self.quantity.phase
@@ -155,7 +155,7 @@ class Study:
     def metric(self, metric: str, heading: str, unit: str) -> Column:
         """A column for `case_table`. A part that a case does not have is left blank."""
         cells = [self.estimate(case, metric) for case in self.cases]
-        return Column(metric, heading, [cell if cell.mean else None for cell in cells], unit)
+        return Column(metric, heading, [cell if cell.value else None for cell in cells], unit)
 
     def case_table(
         self,

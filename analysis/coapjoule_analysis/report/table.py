@@ -11,11 +11,11 @@ from coapjoule_analysis.report.provenance import Provenance
 from coapjoule_analysis.report.units import (
     DIGITS_WITHOUT_INTERVAL,
     MISSING,
-    Estimate,
     Scale,
     digits,
     scale_for,
 )
+from coapjoule_analysis.statistics import Estimate
 
 Cell = Estimate | float | str | None
 LONG_TEXT = 28
@@ -99,7 +99,7 @@ def as_text(setting: object) -> str:
 
 
 def _value(cell: Cell) -> float | str | None:
-    return cell.mean if isinstance(cell, Estimate) else cell
+    return cell.value if isinstance(cell, Estimate) else cell
 
 
 def _show(column: Column, scale: Scale) -> Shown:

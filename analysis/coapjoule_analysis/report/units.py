@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from statistics import median
 from typing import NamedTuple
 
+from coapjoule_analysis.battery import DAY_S, YEAR_S
+from coapjoule_analysis.statistics import Estimate
+
 MINUS = "\N{MINUS SIGN}"
 MISSING = "\N{EN DASH}"
 MOST_DIGITS = 5
 DIGITS_WITHOUT_INTERVAL = 3
-DAY_S = 86_400.0
-YEAR_S = 365.25 * DAY_S
 
 _EXACT = 1e-9
 """An interval below this share of its mean comes from arithmetic alone."""
@@ -22,14 +23,6 @@ _LADDERS = {
     "life": {"hours": 3600.0, "days": DAY_S, "years": YEAR_S},
 }
 """Each unit's multiples, smallest first. A share is given from 0 to 1, and a life in seconds."""
-
-
-class Estimate(NamedTuple):
-    """A mean, and its 95 % interval if it has one."""
-
-    mean: float
-    low: float = math.nan
-    high: float = math.nan
 
 
 class Scale(NamedTuple):
@@ -81,7 +74,7 @@ def digits(
 def say(value: Estimate | float, unit: str, significant: int = DIGITS_WITHOUT_INTERVAL) -> str:
     """For a sentence, as in `37.8 mJ`. An interval only decides the digits."""
     estimate = value if isinstance(value, Estimate) else Estimate(float(value))
-    scale = scale_for([estimate.mean], unit)
+    scale = scale_for([estimate.value], unit)
     mean, _ = digits(estimate, scale, significant)
     if not isinstance(value, Estimate) and "." in mean:
         mean = mean.rstrip("0").rstrip(".")

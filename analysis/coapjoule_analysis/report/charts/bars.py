@@ -14,7 +14,8 @@ from coapjoule_analysis.report.charts.common import MOST_VECTOR_DOTS, add_legend
 from coapjoule_analysis.report.palette import Group, is_protocols
 from coapjoule_analysis.report.study import PROTOCOL_PART, WHOLE_RUN, Study, estimate_in
 from coapjoule_analysis.report.sweeps import chart_labels
-from coapjoule_analysis.report.units import Estimate, Scale, digits, scale_for
+from coapjoule_analysis.report.units import Scale, digits, scale_for
+from coapjoule_analysis.statistics import UNKNOWN, Estimate
 
 ROW_IN = 0.25
 BAR_HEIGHT = 0.52
@@ -69,7 +70,7 @@ def protocol_part(axes: Axes, study: Study) -> list[Group]:
 def cost_of_security(axes: Axes, study: Study) -> list[Group]:
     costs = study.security_costs
     estimates = {case: estimate_in(row, "difference") for case, row in costs.items()}
-    scale = scale_for([cost.mean for cost in estimates.values()], study.quantity.unit)
+    scale = scale_for([cost.value for cost in estimates.values()], study.quantity.unit)
     controls = {row["other"] for row in costs.values()}
     for place, case in enumerate(study.cases):
         if case in controls or case not in costs:
@@ -78,9 +79,11 @@ def cost_of_security(axes: Axes, study: Study) -> list[Group]:
         cost = estimates[case]
         unseen = np.isfinite(cost.low) and not costs[case]["different"]
         fill = "white" if unseen else INK
-        axes.plot(cost.mean / scale.size, place, "o", color=INK, mfc=fill, markersize=3.2, zorder=4)
+        axes.plot(
+            cost.value / scale.size, place, "o", color=INK, mfc=fill, markersize=3.2, zorder=4
+        )
         label_row(axes, place, "not detected" if unseen else digits(cost, scale)[0], INK)
-    shown = [estimates.get(case, Estimate(np.nan)) for case in study.cases]
+    shown = [estimates.get(case, UNKNOWN) for case in study.cases]
     draw_intervals(axes, shown, scale)
     values = np.array(shown) / scale.size
     left, right = min(np.nanmin(values), 0), max(np.nanmax(values), 0)
@@ -94,13 +97,13 @@ def cost_of_security(axes: Axes, study: Study) -> list[Group]:
 
 def _stack(axes: Axes, study: Study, metric: str, wanted: Callable[[str], bool]) -> list[Group]:
     totals = [study.estimate(case, metric) for case in study.cases]
-    largest = max(total.mean for total in totals)
-    scale = scale_for([total.mean for total in totals], study.quantity.unit)
+    largest = max(total.value for total in totals)
+    scale = scale_for([total.value for total in totals], study.quantity.unit)
     sums: list[Counter[Group]] = [Counter() for _ in study.cases]
     for own, case in zip(sums, study.cases, strict=True):
         for phase, estimate in study.phases_of(case).items():
             if wanted(phase):
-                own.update({study.groups[phase]: estimate.mean / scale.size})
+                own.update({study.groups[phase]: estimate.value / scale.size})
     groups = [g for g in dict.fromkeys(study.groups.values()) if any(own[g] for own in sums)]
     for place, own in enumerate(sums):
         widths = np.array([own[group] for group in groups])

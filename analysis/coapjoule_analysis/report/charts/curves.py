@@ -52,7 +52,7 @@ def _positions(values: Sequence[float]) -> dict[float, float]:
 def _panel(
     axes: Axes, study: Study, sweep: Sweep, metric: Metric, styles: Sequence[dict[str, str]]
 ) -> None:
-    means = np.array([study.estimate(case, metric.key).mean for case in sweep.cases])
+    means = np.array([study.estimate(case, metric.key).value for case in sweep.cases])
     scale = scale_for(means, metric.unit)
     means = means[np.isfinite(means)] / scale.size
     ratio = means.max() / means.min() if means.min() > 0 else 1

@@ -7,10 +7,11 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
+from coapjoule_analysis.battery import DAY_S
 from coapjoule_analysis.report.charts.common import add_legend, line_styles, plain_log_ticks
 from coapjoule_analysis.report.study import Study
 from coapjoule_analysis.report.sweeps import chart_labels
-from coapjoule_analysis.report.units import DAY_S, say_period
+from coapjoule_analysis.report.units import say_period
 
 _TICKS_S = (1, 10, 60, 600, 3600, 6 * 3600, DAY_S)
 

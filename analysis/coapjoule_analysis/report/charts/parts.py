@@ -17,7 +17,8 @@ from coapjoule_analysis.report.charts.bars import (
 )
 from coapjoule_analysis.report.charts.common import add_legend, swatches
 from coapjoule_analysis.report.palette import Group
-from coapjoule_analysis.report.units import Estimate, digits, scale_for
+from coapjoule_analysis.report.units import digits, scale_for
+from coapjoule_analysis.statistics import Estimate
 
 
 class Stack(NamedTuple):
@@ -40,7 +41,7 @@ def draw_parts(figure: Figure, labels: Sequence[str], stacks: Sequence[Stack]) -
 
 
 def _draw_stack(axes: Axes, stack: Stack) -> None:
-    scale = scale_for([total.mean for total in stack.totals], stack.unit)
+    scale = scale_for([total.value for total in stack.totals], stack.unit)
     colours = [group.colour for group in stack.parts]
     # Noise can leave a part that is really nothing a little below zero.
     rows = np.nan_to_num(np.array(list(stack.parts.values()))).clip(0).T / scale.size

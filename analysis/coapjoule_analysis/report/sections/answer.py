@@ -9,7 +9,8 @@ from coapjoule_analysis.report.sections.phases import overview_chart
 from coapjoule_analysis.report.sections.security import is_unequal
 from coapjoule_analysis.report.study import Study, estimate_in
 from coapjoule_analysis.report.sweeps import Sweep, leading_sweep
-from coapjoule_analysis.report.units import Estimate, count, say
+from coapjoule_analysis.report.units import count, say
+from coapjoule_analysis.statistics import Estimate
 
 
 def blocks(study: Study) -> Iterator[Block]:
@@ -47,7 +48,7 @@ def _of_security(study: Study) -> Iterator[str]:
         yield f"A cost of {say(reach, quantity.unit, significant=2)} or more should have shown."
     forward = set(study.security[study.security["forward_secrecy"].fillna(False)]["case"])
     if forward and forward < seen.keys():
-        least = min(forward, key=lambda case: seen[case].mean)
+        least = min(forward, key=lambda case: seen[case].value)
         cost = say(seen[least], quantity.unit)
         yield f"With forward secrecy, the least cost is {cost} ({least})."
 
@@ -58,11 +59,11 @@ def _of_cases(study: Study) -> Iterator[str]:
     wholes = {case: study.estimate(case, quantity.whole) for case in study.cases}
     yield f"A whole run takes {span(wholes, quantity.unit)}."
     if study.has_wake and study.tables.metered:
-        shares = [1 - study.estimate(c, quantity.protocol).mean / wholes[c].mean for c in wholes]
+        shares = [1 - study.estimate(c, quantity.protocol).value / wholes[c].value for c in wholes]
         ends = dict.fromkeys(_percent(share) for share in (min(shares), max(shares)))
         yield f"Boot and Wi-Fi are {' to '.join(ends)}\N{NO-BREAK SPACE}% of that."
     each = {case: study.estimate(case, f"transaction_{quantity.unit.lower()}") for case in wholes}
-    if (study.tables.valid["requests"] > 1).any() and all(e.mean > 0 for e in each.values()):
+    if (study.tables.valid["requests"] > 1).any() and all(e.value > 0 for e in each.values()):
         yield f"One transaction takes {span(each, quantity.unit)}."
 
 
@@ -74,7 +75,7 @@ def _of_sweep(study: Study, sweep: Sweep) -> Iterator[str]:
     for value in (sweep.values[-1], sweep.values[0]):
         cases = {s.label: s.cases[value] for s in sweep.series if value in s.cases}
         estimates = {label: study.estimate(case, metric) for label, case in cases.items()}
-        known = {label: e for label, e in estimates.items() if math.isfinite(e.mean)}
+        known = {label: e for label, e in estimates.items() if math.isfinite(e.value)}
         where = f"With the {sweep.noun} at {say(value, sweep.unit)}"
         if not known:
             yield f"{where}, no message was delivered."
@@ -87,7 +88,7 @@ def _of_sweep(study: Study, sweep: Sweep) -> Iterator[str]:
 
 def span(estimates: Mapping[str, Estimate], unit: str) -> str:
     """From the least to the greatest. Their intervals are in the chart below."""
-    ranked = sorted(estimates, key=lambda case: estimates[case].mean)
+    ranked = sorted(estimates, key=lambda case: estimates[case].value)
     least, greatest = (f"{say(estimates[case], unit)} ({case})" for case in (ranked[0], ranked[-1]))
     return f"from {least} to {greatest}" if len(ranked) > 1 else least
 

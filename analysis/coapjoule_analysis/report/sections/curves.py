@@ -58,7 +58,7 @@ def _metrics(study: Study, sweep: Sweep) -> list[Metric]:
     return [
         metric
         for metric in wanted
-        if any(math.isfinite(study.estimate(case, metric.key).mean) for case in sweep.cases)
+        if any(math.isfinite(study.estimate(case, metric.key).value) for case in sweep.cases)
     ]
 
 

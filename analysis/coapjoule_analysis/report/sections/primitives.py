@@ -53,7 +53,7 @@ def _bars(study: Study, cases: Sequence[str], metrics: Sequence[Metric]) -> Char
     stacks = []
     for key, title, noun, unit in metrics:
         totals = [study.estimate(case, key) for case in cases]
-        parts = {Group("Operation", BLUE): [total.mean for total in totals]}
+        parts = {Group("Operation", BLUE): [total.value for total in totals]}
         stacks.append(Stack(title, noun, unit, parts, totals))
     draw = partial(draw_parts, labels=cases, stacks=stacks)
     return Chart("primitives", "One operation", study.provenance, draw, study.tally_note)

@@ -92,7 +92,7 @@ def _table(
         if key.endswith("_bytes"):
             return float(study.runs_of[case][key].astype(float).median())
         estimate = study.estimate(case, key)
-        return estimate if estimate.mean else None
+        return estimate if estimate.value else None
 
     columns = []
     source = study.provenance.source

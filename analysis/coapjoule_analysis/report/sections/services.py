@@ -1,6 +1,5 @@
 """What each security service and each algorithm costs, beside the radio and the waiting."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -24,8 +23,7 @@ from coapjoule_analysis.report.section import Block, Text, listing
 from coapjoule_analysis.report.study import LONG_TABLE_ROWS, PROTOCOL_PART, Study
 from coapjoule_analysis.report.sweeps import chart_labels
 from coapjoule_analysis.report.table import Column, Table
-from coapjoule_analysis.report.units import Estimate
-from coapjoule_analysis.statistics import mean_of
+from coapjoule_analysis.statistics import UNKNOWN, Estimate, mean_of
 
 _SERVICES = {
     services.AUTHENTICATION: Group("Authentication", palette.BLUE),
@@ -129,16 +127,15 @@ def _means(study: Study, parts: pd.DataFrame) -> Means:
         own = parts[parts.index.isin(runs["run"])]
         if len(own):
             used = (part for part in map(str, own) if own[part].any() or part in sums)
-            means[case] = {p: Estimate(*mean_of(own[p].dropna().to_numpy(float))) for p in used}
+            means[case] = {p: mean_of(own[p].dropna().to_numpy(float)) for p in used}
     return means
 
 
 def _stack(
     title: str, noun: str, unit: str, means: Means, groups: Mapping[str, Group], total: str
 ) -> Stack:
-    nothing = Estimate(math.nan)
     parts = {
-        group: [own.get(part, nothing).mean for own in means.values()]
+        group: [own.get(part, UNKNOWN).value for own in means.values()]
         for part, group in groups.items()
     }
     return Stack(title, noun, unit, parts, [own[total] for own in means.values()])
@@ -197,7 +194,7 @@ def _long_form(means: Means, key: str, unit: str) -> tuple[list[tuple[str, str]]
     rows = [
         (case, part)
         for case, own in means.items()
-        for _, _, part in sorted((part in REST, -own[part].mean, part) for part in own)
+        for _, _, part in sorted((part in REST, -own[part].value, part) for part in own)
         if part not in (_CRYPTOGRAPHY, _TOTAL)
     ]
     return rows, [
