@@ -1,9 +1,11 @@
 """Each run's protocol part, divided among services or algorithms and what is not cryptography."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import pandas as pd
 
+from coapjoule_analysis.marks import is_protocols
 from coapjoule_analysis.services import AEAD, CONFIDENTIALITY, INTEGRITY
 from coapjoule_analysis.tables import Tables
 
@@ -11,9 +13,6 @@ By = Literal["service", "algorithm"]
 
 PROCESSING, RADIO, WAITING = "processing", "radio", "waiting"
 REST = (PROCESSING, RADIO, WAITING)
-
-_OUTSIDE = r"(?:boot|wifi)(?:\.|$)"
-_WAITS = r"(?:.*\.)?wait$|tail$|dns$"
 
 
 def client_parts(tables: Tables, by: By = "service") -> pd.DataFrame:
@@ -31,10 +30,8 @@ def client_parts(tables: Tables, by: By = "service") -> pd.DataFrame:
     def per_run(rows: pd.DataFrame, values: pd.Series) -> pd.Series:
         return values.groupby(rows["run"]).sum().reindex(runs.index, fill_value=0.0)
 
-    phases = tables.phases[~_matching(tables.phases["phase"], _OUTSIDE)]
-    waits = _matching(phases["phase"], _WAITS)
-    work, idle = phases[~waits], phases[waits]
-    operations = tables.operations[~_matching(tables.operations["phase"], f"{_OUTSIDE}|{_WAITS}")]
+    work, idle = _within(tables.phases, _is_work), _within(tables.phases, _is_waiting)
+    operations = _within(tables.operations, _is_work)
     parts = _totals(operations.assign(cost=charged(operations)), by, runs.index)
     busy = per_run(work, charged(work))
     parts[PROCESSING] = busy - parts.sum(axis="columns")
@@ -49,9 +46,16 @@ def server_parts(tables: Tables, by: By = "service") -> pd.DataFrame:
     return _totals(operations, by, pd.Index(operations["run"].unique(), name="run"))
 
 
-def _matching(phases: pd.Series, pattern: str) -> pd.Series:
-    names = phases.drop_duplicates()
-    return phases.isin(names[names.str.match(pattern)])
+def _is_waiting(phase: str) -> bool:
+    return is_protocols(phase) and (phase.split(".")[-1] == "wait" or phase in ("tail", "dns"))
+
+
+def _is_work(phase: str) -> bool:
+    return is_protocols(phase) and not _is_waiting(phase)
+
+
+def _within(rows: pd.DataFrame, wanted: Callable[[str], bool]) -> pd.DataFrame:
+    return rows[rows["phase"].isin(list(filter(wanted, rows["phase"].unique())))]
 
 
 def _totals(operations: pd.DataFrame, by: By, runs: pd.Index) -> pd.DataFrame:

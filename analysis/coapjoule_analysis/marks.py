@@ -36,6 +36,15 @@ class Phase(NamedTuple):
     end_s: float
 
 
+def family(phase: str) -> str:
+    return phase.partition(".")[0]
+
+
+def is_protocols(phase: str) -> bool:
+    """Whether it counts towards `protocol_j`."""
+    return family(phase) not in ("boot", "wifi")
+
+
 def walk(marks: Sequence[Mark]) -> Iterator[tuple[Mark, tuple[str, ...]]]:
     """Each mark, with the spans that are open after it, outermost first."""
     spans: tuple[str, ...] = ()

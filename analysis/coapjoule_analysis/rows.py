@@ -11,7 +11,7 @@ from coapjoule_analysis.baselines import idle_current, sleep_current
 from coapjoule_analysis.campaign import Description
 from coapjoule_analysis.errors import InvalidRunError
 from coapjoule_analysis.instructions import counts_of, in_instructions, on_counted_clock
-from coapjoule_analysis.marks import Mark
+from coapjoule_analysis.marks import Mark, family, is_protocols
 from coapjoule_analysis.measure import Measurement, measure
 from coapjoule_analysis.operations import cpu_power_w, operation_columns, server_operation_columns
 from coapjoule_analysis.raw_run import Outcome, read_marks, read_outcome, read_trace
@@ -136,11 +136,11 @@ def _quantities(measurement: Measurement) -> dict[str, Samples]:
 
 
 def _families(measurement: Measurement) -> NDArray[np.str_]:
-    return np.array([name.partition(".")[0] for name in measurement.names])
+    return np.array([family(name) for name in measurement.names])
 
 
 def _totals(measurement: Measurement) -> Row:
-    protocol = ~np.isin(_families(measurement), ("boot", "wifi"))
+    protocol = [is_protocols(name) for name in measurement.names]
     duration_s = measurement.duration_s.sum()
     row: Row = {"duration_s": duration_s, "protocol_s": measurement.duration_s[protocol].sum()}
     if measurement.integrals is None or measurement.alignment is None:

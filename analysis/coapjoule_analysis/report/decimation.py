@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coapjoule_analysis.report.palette import family, is_protocols
+from coapjoule_analysis.marks import family, is_protocols
 from coapjoule_analysis.trace import Samples
 
 CUT = "(the bench's sync burst, cut out)"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from coapjoule_analysis.marks import family, is_protocols
+
 BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 PURPLE, SKY, YELLOW, BLACK = "#cc79a7", "#56b4e9", "#f0e442", "#000000"
 SERIES = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, "#8c8c8c")
@@ -31,15 +33,6 @@ _GROUPS = {
 """By a phase's name, or else by its family's."""
 _OWN_COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
 _REST = Group("Other phases", YELLOW)
-
-
-def family(phase: str) -> str:
-    return phase.partition(".")[0]
-
-
-def is_protocols(phase: str) -> bool:
-    """Whether it counts towards `protocol_j`."""
-    return family(phase) not in ("boot", "wifi")
 
 
 def group_phases(phases: Iterable[str], own_firmware: bool) -> dict[str, Group]:

@@ -10,9 +10,10 @@ from typing import Any
 import pandas as pd
 
 from coapjoule_analysis.errors import InvalidRunError
+from coapjoule_analysis.marks import family, is_protocols
 from coapjoule_analysis.raw_run import read_trace
 from coapjoule_analysis.report.decimation import CUT, Stretch, pack
-from coapjoule_analysis.report.palette import WIFI, family, is_protocols
+from coapjoule_analysis.report.palette import WIFI
 from coapjoule_analysis.report.study import Record, Study
 from coapjoule_analysis.trace import Trace
 

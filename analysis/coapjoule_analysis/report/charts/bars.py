@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from coapjoule_analysis.marks import is_protocols
 from coapjoule_analysis.report.chart import FAINT_INK, INK
 from coapjoule_analysis.report.charts.common import MOST_VECTOR_DOTS, add_legend, swatches, wrapped
-from coapjoule_analysis.report.palette import Group, is_protocols
+from coapjoule_analysis.report.palette import Group
 from coapjoule_analysis.report.study import PROTOCOL_PART, WHOLE_RUN, Study, estimate_in
 from coapjoule_analysis.report.sweeps import chart_labels
 from coapjoule_analysis.report.units import Scale, digits, scale_for

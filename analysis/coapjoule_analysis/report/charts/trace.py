@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from coapjoule_analysis.errors import InputError
+from coapjoule_analysis.marks import is_protocols
 from coapjoule_analysis.report.chart import INK
 from coapjoule_analysis.report.charts.common import add_legend, swatches
 from coapjoule_analysis.report.decimation import Stretch
-from coapjoule_analysis.report.palette import Group, is_protocols
+from coapjoule_analysis.report.palette import Group
 from coapjoule_analysis.report.study import Study
 from coapjoule_analysis.report.traces import load_run, run_folders
 from coapjoule_analysis.report.units import scale_for
