@@ -6,10 +6,11 @@ import math
 
 import pytest
 
+from coapjoule_analysis.csv_text import to_csv
 from coapjoule_analysis.report.figures_folder import LEDGER, update_figures
+from coapjoule_analysis.report.latex import LINES_ON_A_PAGE, escape, to_latex
 from coapjoule_analysis.report.provenance import Provenance
 from coapjoule_analysis.report.table import Column, Table
-from coapjoule_analysis.report.table_files import LINES_ON_A_PAGE, escape, to_csv, to_latex
 from coapjoule_analysis.report.units import MINUS, MISSING, digits, say, scale_for
 from coapjoule_analysis.statistics import Estimate
 
@@ -52,7 +53,7 @@ def table_of(names):
 
 def test_csv_is_unrounded_says_modelled_and_runs_no_formula():
     names = ["=1+1", " @sum", "-2", 'a,"b"']
-    rows = list(csv.DictReader(io.StringIO(to_csv(table_of(names)).decode())))
+    rows = list(csv.DictReader(io.StringIO(to_csv(table_of(names).frame()).decode())))
     assert [row.pop("case") for row in rows] == ["'=1+1", "' @sum", "'-2", 'a,"b"']
     expected = {"energy_j": "0.0123456789", "energy_j_low": "0.0121", "energy_j_high": "0.0126"}
     assert rows[0] == expected | {"source": "modelled"}

@@ -108,7 +108,7 @@ def test_a_folder_that_cannot_be_read_says_why(folder):
         analyze(folder)
 
 
-@pytest.mark.parametrize(("name", "written"), [("=1+1", "'=1+1"), ('a,"b" <i>', 'a,"b" <i>')])
+@pytest.mark.parametrize(("name", "written"), [(" =1+1", "' =1+1"), ('a,"b" <i>', 'a,"b" <i>')])
 def test_a_cases_name_stays_text(folder, name, written):
     edit(folder / "runs" / "0001" / "outcome.json", case=name)
     tables = analyze(folder)

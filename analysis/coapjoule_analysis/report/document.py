@@ -5,17 +5,18 @@ from functools import cached_property
 from pathlib import Path
 
 from coapjoule_analysis.battery import Usage
+from coapjoule_analysis.csv_text import to_csv
 from coapjoule_analysis.errors import InputError
 from coapjoule_analysis.files import write_whole
 from coapjoule_analysis.report.chart import Chart
 from coapjoule_analysis.report.figures_folder import update_figures
 from coapjoule_analysis.report.html import page_html
+from coapjoule_analysis.report.latex import to_latex
 from coapjoule_analysis.report.section import Block, Section
 from coapjoule_analysis.report.sections import PRIMITIVE_SECTIONS, SECTIONS
 from coapjoule_analysis.report.sections.traces import trace_chart
 from coapjoule_analysis.report.study import Study
 from coapjoule_analysis.report.table import Table
-from coapjoule_analysis.report.table_files import to_csv, to_latex
 from coapjoule_analysis.tables import Tables, analyze
 
 PAGE = "report.html"
@@ -66,7 +67,7 @@ class Report:
         for name, chart in self.charts.items():
             files |= {f"{name}.{suffix}": content for suffix, content in chart.files.items()}
         for name, table in self.tables.items():
-            files |= {f"{name}.csv": to_csv(table), f"{name}.tex": to_latex(table)}
+            files |= {f"{name}.csv": to_csv(table.frame()), f"{name}.tex": to_latex(table)}
         page = page_html(self._study, self._sections)
         moved = update_figures(self._study.folder / FIGURES, files)
         write_whole(self.page, page.encode())

@@ -1,4 +1,4 @@
-"""A table as CSV and as LaTeX. In both, a user's text stays text."""
+"""A table as LaTeX, in which a user's text stays text."""
 
 import re
 import textwrap
@@ -10,7 +10,6 @@ from coapjoule_analysis.report.units import MINUS, MISSING
 LINES_ON_A_PAGE = 36
 HEADING_CHARACTERS = 10
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _LATEX = str.maketrans(
     {
         **{character: f"\\{character}" for character in "#$%&_{}"},
@@ -33,16 +32,6 @@ _LATEX = str.maketrans(
         "\N{NO-BREAK SPACE}": "~",
     }
 )
-
-
-def to_csv(table: Table) -> bytes:
-    frame = table.frame().map(_defused).rename(columns=_defused)
-    return frame.to_csv(index=False, float_format="%.12g", lineterminator="\n").encode()
-
-
-def _defused(cell: object) -> object:
-    """The apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def escape(text: str) -> str:
