@@ -85,8 +85,9 @@ def compare(old: Tables, new: Tables, fail_over: float = 0.05) -> Comparison:
             error = max(side[phase] for side in errors) if resampled else 0.0
             values = was[phase].to_numpy(float), now[phase].to_numpy(float)
             tests.append(_Test(case, f"{PHASE_METRICS[column]}:{phase}", phase, *values, error))
+    figures = _figures(tests, new.source, fail_over)
     return Comparison(
-        _figures(tests, new.source, fail_over),
+        figures.assign(for_study=figures["case"].isin(old.for_study | new.for_study)),
         pd.DataFrame(unmatched, columns=["case", "phase", "only_in", "reason"]),
         changes(old, new, shared),
         {"energy_j": "J", "duration_s": "s"}.get(column, column),

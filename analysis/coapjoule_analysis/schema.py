@@ -73,7 +73,10 @@ SERVER_OPERATION_COLUMNS = _columns(
     (_COUNT, "run"), (_TEXT, "algorithm"), (_COUNT, "count"), (_TEXT, "service"), (_REAL, "cpu_s")
 )
 SUMMARY_COLUMNS = _columns(
-    (_TEXT, "case source metric"), (_COUNT, "n"), (_REAL, " ".join(Summary._fields[1:]))
+    (_TEXT, "case source metric"),
+    (_COUNT, "n"),
+    (_REAL, " ".join(Summary._fields[1:])),
+    (_FLAG, "for_study"),
 )
 BASELINE_COLUMNS = _columns(
     (_TEXT, "state source"),

@@ -91,6 +91,11 @@ class Tables:
         places = {case.get("name"): place for place, case in enumerate(self._plan())}
         return sorted(self.runs["case"].unique(), key=lambda name: places.get(name, len(places)))
 
+    @property
+    def for_study(self) -> frozenset[str]:
+        """The cases whose suites are for study only."""
+        return frozenset(self.runs.loc[self.runs["for_study"], "case"])
+
     def by_case(self) -> dict[str, pd.DataFrame]:
         """The valid runs of each case that has any."""
         groups = dict(iter(self.valid.groupby("case")))
@@ -137,8 +142,9 @@ class Tables:
         runs.loc[dropped, "reason"] = [reasons[run] for run in runs.loc[dropped, "run"]]
         details = {name: getattr(self, name) for name in _DETAILS}
         kept = {name: rows[~rows["run"].isin(list(reasons))] for name, rows in details.items()}
+        studied = self.for_study
         rows = [
-            {"case": case, "source": self.source, **row}
+            {"case": case, "source": self.source, "for_study": case in studied, **row}
             for case in self.cases
             for row in summarise_case(runs[(runs["case"] == case) & runs["valid"]], kept["phases"])
         ]

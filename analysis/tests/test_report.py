@@ -7,10 +7,13 @@ import sys
 from dataclasses import replace
 
 import pytest
+from matplotlib.text import Text
 
 from coapjoule_analysis import Report, Usage, analyze
+from coapjoule_analysis.comparison import compare
 from coapjoule_analysis.errors import InputError
 from coapjoule_analysis.report.chart import Chart
+from coapjoule_analysis.report.latex import to_latex
 from report_support import FORMAT_1, as_own_firmware, make_campaign
 
 PLAIN = {"name": "plain", "protocol": "coap"}
@@ -75,6 +78,27 @@ def test_a_sweep_of_loss_is_answered_by_its_curves(tmp_path, page_of):
     assert curve["delivered_j"][2] == pytest.approx(2 * curve["delivered_j"][0], rel=0.02)
     assert next(iter(report.charts)) == "sweep-loss"
     assert "With the datagram loss at 20 %, a delivered message takes" in page_of(report)
+
+
+def test_a_suite_for_study_is_flagged_wherever_its_case_is_named(tmp_path, page_of):
+    def weaken(run):
+        if run.outcome.case == "frail":
+            run.outcome.device["suite"] = "TLS_RSA_WITH_AES_128_GCM_SHA256"
+        return run
+
+    cases = [PLAIN, {"name": "frail", "gain": 1.5}, {"name": "sound"}]
+    tables = analyze(make_campaign(tmp_path, cases, 2, change=weaken))
+    for frame in (tables.summary, compare(tables, tables).figures):
+        assert frame["for_study"].equals(frame["case"].astype(object) == "frail")
+    report = Report(tmp_path, analysed=tables)
+    assert list(report.tables["energy"].frame()["for_study"]) == [False, True, False]
+    printed = {n: to_latex(table).decode() for n, table in report.tables.items() if n != "security"}
+    for name, chart in report.charts.items():
+        printed[name + ".svg"] = " ".join(t.get_text() for t in chart.figure().findobj(Text))
+    for name, text in printed.items():
+        assert not re.search(r"frail(?!\W+S\W)|sound\W+S\W", text), name
+        assert ("frail" in text) == ("suite for study only" in text), name
+    assert "(frail [S])" in page_of(report)
 
 
 def test_an_outlier_is_dropped_only_on_request_and_then_listed(tmp_path, page_of):

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from coapjoule_analysis.report.provenance import Provenance
 
@@ -67,7 +68,10 @@ class Chart:
         with _styled():
             figure = Figure(figsize=(WIDTH_IN, 3), layout="constrained")
             self.draw(figure)
-            figure.supxlabel(self.provenance.label, x=0.995, ha="right", size=7.5)
+            key = self.provenance.key_to(text.get_text() for text in figure.findobj(Text))
+            figure.supxlabel(
+                f"{key} {self.provenance.label}".lstrip(), x=0.995, ha="right", size=7.5
+            )
         return figure
 
     @cached_property

@@ -46,10 +46,11 @@ def to_latex(table: Table) -> bytes:
     lines = ["% Needs \\usepackage{array,booktabs,graphicx}."]
     for number, page in enumerate(_pages(columns), 1):
         title = f"{table.title}{', continued' * (number > 1)}. {table.provenance.label}."
+        note = f"{table.note * (number == 1)} {table.key(columns)}".strip()
         lines += [
             r"\begin{table}[htbp]",
             r"\centering\small\setlength{\belowcaptionskip}{4pt}",
-            rf"\caption{{{escape(title if number > 1 else f'{title} {table.note}'.strip())}}}",
+            rf"\caption{{{escape(f'{title} {note}'.strip())}}}",
             rf"\label{{tab:{table.name}{f'-{number}' * (number > 1)}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{alignments}}}",

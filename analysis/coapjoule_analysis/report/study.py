@@ -49,7 +49,7 @@ class Study:
 
     @cached_property
     def provenance(self) -> Provenance:
-        return provenance_of(self.tables.campaign)
+        return provenance_of(self.tables)
 
     @cached_property
     def quantity(self) -> Quantity:

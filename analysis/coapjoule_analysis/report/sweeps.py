@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from coapjoule_analysis.report.provenance import STUDY_FLAG
 from coapjoule_analysis.report.study import Study
 from coapjoule_analysis.report.table import as_text
 from coapjoule_analysis.report.units import say
@@ -52,6 +53,7 @@ def find_sweeps(study: Study) -> list[Sweep]:
     """The one with the most values first."""
     plans = {case: study.tables.planned(case) for case in study.cases}
     fields = dict.fromkeys(field for plan in plans.values() for field in plan)
+    studied = study.provenance.for_study
     sweeps = []
     for field in fields:
         groups: dict[frozenset[tuple[str, str]], dict[float, str]] = {}
@@ -65,7 +67,11 @@ def find_sweeps(study: Study) -> list[Sweep]:
         swept = [(dict(sorted(rest)), cases) for rest, cases in groups.items() if len(cases) > 1]
         others = [rest for rest, _ in swept]
         series = [
-            Series(_label(rest, others), rest.get("protocol", ""), dict(sorted(cases.items())))
+            Series(
+                _label(rest, others) + f" {STUDY_FLAG}" * (not studied.isdisjoint(cases.values())),
+                rest.get("protocol", ""),
+                dict(sorted(cases.items())),
+            )
             for rest, cases in swept
         ]
         if series:
@@ -84,7 +90,7 @@ def chart_labels(study: Study) -> dict[str, str]:
     """Each case's name, but for a sweep, whose names are long: its series and its value."""
     sweep = leading_sweep(study)
     if sweep is None:
-        return {case: case for case in study.cases}
+        return {case: study.provenance.flagged(case) for case in study.cases}
     return {
         case: f"{series.label}, {say(value, sweep.unit) if sweep.unit else f'{sweep.noun} {value}'}"
         for series in sweep.series

@@ -20,6 +20,8 @@ from coapjoule_analysis.statistics import Estimate
 Cell = Estimate | float | str | None
 LONG_TEXT = 28
 """A column with more characters than this in a cell of several words is wrapped."""
+_CASE_KEYS = ("case", "other")
+"""Of the columns that name a case."""
 
 
 class Column(NamedTuple):
@@ -78,10 +80,24 @@ class Table:
             if any(isinstance(cell, Estimate) for cell in cells):
                 data[f"{key}_low"] = [getattr(cell, "low", None) for cell in cells]
                 data[f"{key}_high"] = [getattr(cell, "high", None) for cell in cells]
-        return pd.DataFrame({**data, "source": [self.provenance.source] * len(self)})
+        frame = pd.DataFrame({**data, "source": [self.provenance.source] * len(self)})
+        cases = frame.filter(_CASE_KEYS)
+        if self.provenance.for_study and not cases.empty:
+            frame["for_study"] = cases.isin(self.provenance.for_study).any(axis="columns")
+        return frame
 
     def shown(self) -> list[Shown]:
-        return [_show(column, self._scale(column)) for column in self.columns if not column.empty]
+        return [_show(self._flagged(c), self._scale(c)) for c in self.columns if not c.empty]
+
+    def key(self, shown: Sequence[Shown]) -> str:
+        """To the flags in its printed columns."""
+        cells = (text for column in shown for text, _ in column.cells)
+        return self.provenance.key_to([*(column.heading for column in shown), *cells])
+
+    def _flagged(self, column: Column) -> Column:
+        if column.key not in _CASE_KEYS:
+            return column
+        return column._replace(cells=[self.provenance.flagged(str(c)) for c in column.cells])
 
     def _scale(self, column: Column) -> Scale:
         peers = [c for c in self.columns if c.unit == column.unit] if self.one_scale else [column]

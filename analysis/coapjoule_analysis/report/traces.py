@@ -70,7 +70,10 @@ def viewer_data(study: Study) -> dict[str, Any]:
     return {
         "label": study.provenance.label,
         "first": list(runs).index(richest),
-        "cases": [{"name": c, "typical": typical.get(c), "runs": own} for c, own in runs.items()],
+        "cases": [
+            {"name": study.provenance.flagged(c), "typical": typical.get(c), "runs": own}
+            for c, own in runs.items()
+        ],
         "phases": [
             {
                 "name": name,

@@ -69,7 +69,7 @@ def _panel(axes: Axes, study: Study, run: int) -> list[Group]:
     for stretch, (left, width) in zip(shown, spans, strict=True):
         _name(axes, stretch.name, left + width / 2, (stretch.end - stretch.start) / (end - start))
 
-    case = runs.loc[runs["run"] == run, "case"].iloc[0]
+    case = study.provenance.flagged(runs.loc[runs["run"] == run, "case"].iloc[0])
     clipped = f", the first {len(shown)} of {len(part):,} phases" if len(part) > len(shown) else ""
     axes.set_title(textwrap.fill(f"{case}, run {run}{clipped}", 90))
     axes.set(xlim=(0, (end - start) * per_sample), ylim=(0, max(high.max(), 1e-3) * 1.4))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from coapjoule_analysis.report.provenance import STUDY_FLAG
 from coapjoule_analysis.report.section import Block, Text, listing
 from coapjoule_analysis.report.sections.curves import curve_chart
 from coapjoule_analysis.report.sections.phases import overview_chart
@@ -39,8 +40,10 @@ def _of_security(study: Study) -> Iterator[str]:
     unseen = [case for case, row in costs.items() if row["n"] > 1 and not row["different"]]
     seen = {c: estimate_in(row, "difference") for c, row in costs.items() if c not in unseen}
     if seen:
-        some = f" For {listing(unseen, 3)} these runs detect no cost." * bool(unseen)
-        yield f"Above plain CoAP, security costs {span(seen, quantity.unit)} per run.{some}"
+        names = listing(map(study.provenance.flagged, unseen), 3)
+        some = f" For {names} these runs detect no cost." * bool(unseen)
+        cost = span(study, seen, quantity.unit)
+        yield f"Above plain CoAP, security costs {cost} per run.{some}"
     elif unseen:
         yield f"These runs detect no cost of security in {quantity.noun}, above plain CoAP."
     if unseen:
@@ -50,21 +53,21 @@ def _of_security(study: Study) -> Iterator[str]:
     if forward and forward < seen.keys():
         least = min(forward, key=lambda case: seen[case].value)
         cost = say(seen[least], quantity.unit)
-        yield f"With forward secrecy, the least cost is {cost} ({least})."
+        yield f"With forward secrecy, the least cost is {cost} ({study.provenance.flagged(least)})."
 
 
 def _of_cases(study: Study) -> Iterator[str]:
     quantity = study.quantity
     yield from _of_security(study)
     wholes = {case: study.estimate(case, quantity.whole) for case in study.cases}
-    yield f"A whole run takes {span(wholes, quantity.unit)}."
+    yield f"A whole run takes {span(study, wholes, quantity.unit)}."
     if study.has_wake and study.tables.metered:
         shares = [1 - study.estimate(c, quantity.protocol).value / wholes[c].value for c in wholes]
         ends = dict.fromkeys(_percent(share) for share in (min(shares), max(shares)))
         yield f"Boot and Wi-Fi are {' to '.join(ends)}\N{NO-BREAK SPACE}% of that."
     each = {case: study.estimate(case, f"transaction_{quantity.unit.lower()}") for case in wholes}
     if (study.tables.valid["requests"] > 1).any() and all(e.value > 0 for e in each.values()):
-        yield f"One transaction takes {span(each, quantity.unit)}."
+        yield f"One transaction takes {span(study, each, quantity.unit)}."
 
 
 def _of_sweep(study: Study, sweep: Sweep) -> Iterator[str]:
@@ -81,15 +84,18 @@ def _of_sweep(study: Study, sweep: Sweep) -> Iterator[str]:
             yield f"{where}, no message was delivered."
             continue
         subject = "a delivered message" if lossy else "a whole run"
-        yield f"{where}, {subject} takes {span(known, quantity.unit)}."
+        yield f"{where}, {subject} takes {span(study, known, quantity.unit)}."
         if silent := [label for label in estimates if label not in known]:
             yield f"There, {listing(silent)} delivered nothing."
 
 
-def span(estimates: Mapping[str, Estimate], unit: str) -> str:
+def span(study: Study, estimates: Mapping[str, Estimate], unit: str) -> str:
     """From the least to the greatest. Their intervals are in the chart below."""
     ranked = sorted(estimates, key=lambda case: estimates[case].value)
-    least, greatest = (f"{say(estimates[case], unit)} ({case})" for case in (ranked[0], ranked[-1]))
+    least, greatest = (
+        f"{say(estimates[case], unit)} ({study.provenance.flagged(case)})"
+        for case in (ranked[0], ranked[-1])
+    )
     return f"from {least} to {greatest}" if len(ranked) > 1 else least
 
 
@@ -102,10 +108,10 @@ def cautions(study: Study) -> Iterator[str]:
         yield study.provenance.caution
     if not study.tables.metered:
         yield "No meter was used, so this report has times and no energy."
-    if studied := list(study.security.loc[study.security["for_study"].fillna(False), "case"]):
+    if study.provenance.for_study:
         yield (
-            f"The suites of {listing(studied, 4)} are for study only. Most lack forward secrecy or "
-            "an AEAD, and a product's build has none of them."
+            f"The suites of the cases marked {STUDY_FLAG} are for study only. Most lack forward "
+            "secrecy or an AEAD, and a product's build has none of them."
         )
     if is_unequal(study):
         yield "The cases do not give the same security. Read the next table before you rank them."

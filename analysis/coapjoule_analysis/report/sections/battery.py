@@ -11,6 +11,7 @@ from coapjoule_analysis.report.chart import Chart
 from coapjoule_analysis.report.charts.life import draw_life
 from coapjoule_analysis.report.palette import DASHES
 from coapjoule_analysis.report.section import Block, Text
+from coapjoule_analysis.report.sections.answer import span
 from coapjoule_analysis.report.study import Study, estimate_in, frame_column, rough_column
 from coapjoule_analysis.report.sweeps import leading_sweep
 from coapjoule_analysis.report.table import Column, Table
@@ -32,15 +33,11 @@ def blocks(study: Study) -> Iterator[Block]:
     capacity_mah = float(f"{usage.capacity_c / _COULOMBS_IN_MAH:.4g}")
     battery = f"{capacity_mah:,.10g} mAh"
     every = say_period(usage.interval_s)
-    studied = study.security.loc[study.security["for_study"].fillna(False), "case"]
-    if lasting := lives[~lives["case"].isin(studied)].dropna(subset="life_s").to_dict("records"):
-        ends = [
-            f"{say(estimate_in(row, *_LIFE), 'life')} ({row['case']})"
-            for row in (lasting[-1], lasting[0])
-        ]
-        span = f"from {ends[0]} to {ends[1]}" if len(lasting) > 1 else ends[0]
+    lasting = lives.dropna(subset="life_s").to_dict("records")
+    if each := {row["case"]: estimate_in(row, *_LIFE) for row in lasting}:
+        lasts = span(study, each, "life")
         yield Text(
-            f"With one run every {every}, a battery of {battery} lasts {span}. "
+            f"With one run every {every}, a battery of {battery} lasts {lasts}. "
             "For another battery or interval, or to rank only the cases that meet your needs, "
             "use coapjoule advise."
         )

@@ -77,7 +77,7 @@ def _phase_tables(study: Study) -> Iterator[Table]:
             phases = _in_order([list(own) for own in estimates.values()])
             columns = [Column("phase", "Phase", phases)]
             for case, own in estimates.items():
-                heading = f"{case}, {study.tally(case)} runs"
+                heading = f"{study.provenance.flagged(case)}, {study.tally(case)} runs"
                 cells = [own.get(phase) for phase in phases]
                 columns.append(Column(f"{case}:{quantity.whole}", heading, cells, quantity.unit))
             short = set(unresolved[unresolved["case"].isin(cases)]["phase"])

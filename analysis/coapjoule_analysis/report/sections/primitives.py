@@ -25,7 +25,7 @@ def blocks(study: Study) -> Iterator[Block]:
         return
     metrics = _METRICS if study.tables.metered else _METRICS[1:]
     each = {case: study.estimate(case, metrics[0].key) for case in study.cases}
-    yield Text(f"One operation takes {answer.span(each, metrics[0].unit)}.", "answer")
+    yield Text(f"One operation takes {answer.span(study, each, metrics[0].unit)}.", "answer")
     yield from (Text(text, "caution") for text in answer.cautions(study))
     sweep = _by_size(study)
     if alone := [case for case in study.cases if case not in sweep.cases]:

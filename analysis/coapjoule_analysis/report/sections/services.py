@@ -40,7 +40,6 @@ _REST = {
 }
 _ALGORITHM_COLOURS = (*palette.SERIES[:6], palette.YELLOW)
 _CRYPTOGRAPHY, _TOTAL = "cryptography", "total"
-_ON_THE_HOST = Provenance("measured", "Measured on the gateway's computer", "")
 
 Means = dict[str, dict[str, Estimate]]
 """By case, then by part."""
@@ -99,22 +98,25 @@ def _without_power(study: Study) -> list[str]:
 
 
 def _gateway(study: Study) -> Iterator[Block]:
+    on_the_host = study.provenance._replace(
+        source="measured", label="Measured on the gateway's computer", caution=""
+    )
     parts = server_parts(study.tables)
     means = _means(study, parts)
     own = {part: group for part, group in _SERVICES.items() if part in parts}
     title = "The gateway's CPU time by security service"
     note = "In its cryptographic operations alone, as real times on any bench."
     stack = _stack("The gateway", "CPU time per run", "s", means, own, _TOTAL)
-    yield _chart(study, "gateway-services", title, _ON_THE_HOST, means, [stack], note)
+    yield _chart(study, "gateway-services", title, on_the_host, means, [stack], note)
     columns = [Column("case", "Case", list(means))]
     columns += _columns(means, own | {_TOTAL: Group("Total", "")}, "s")
     title, folded = f"{title}, in numbers", len(means) > LONG_TABLE_ROWS
-    yield Table("gateway-services", title, _ON_THE_HOST, columns, note, folded)
+    yield Table("gateway-services", title, on_the_host, columns, note, folded)
 
     rows, columns = _long_form(_means(study, server_parts(study.tables, "algorithm")), "cpu_s", "s")
     columns.insert(2, _calls(study, study.tables.server_operations, rows))
     title = "The gateway's CPU time by algorithm"
-    yield Table("gateway-algorithms", title, _ON_THE_HOST, columns, note, folded=True)
+    yield Table("gateway-algorithms", title, on_the_host, columns, note, folded=True)
 
 
 def _means(study: Study, parts: pd.DataFrame) -> Means:
