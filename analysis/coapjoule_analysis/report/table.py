@@ -12,6 +12,7 @@ from coapjoule_analysis.report.units import (
     DIGITS_WITHOUT_INTERVAL,
     MISSING,
     Scale,
+    brief,
     digits,
     scale_for,
 )
@@ -30,8 +31,11 @@ class Column(NamedTuple):
     heading: str
     cells: Sequence[Cell]
     unit: str = ""
-    precision: Literal["usual", "exact", "rough"] = "usual"
-    """Exact numbers were set or quoted, and keep their digits. Errors and spreads are rough."""
+    precision: Literal["usual", "exact", "rough", "brief"] = "usual"
+    """Exact numbers were set or quoted, and keep their digits. Errors and spreads are rough.
+
+    A brief column's intervals are not printed.
+    """
 
     @property
     def numbers(self) -> list[float]:
@@ -126,6 +130,8 @@ def _show(column: Column, scale: Scale) -> Shown:
             return MISSING if cell is None else cell, ""
         if column.precision == "exact" and not isinstance(cell, Estimate):
             return f"{cell / scale.size:,.8g}", ""
+        if column.precision == "brief" and isinstance(cell, Estimate):
+            return brief(cell, scale), ""
         return digits(cell if isinstance(cell, Estimate) else Estimate(cell), scale, significant)
 
     cells = [printed(cell) for cell in column.cells]

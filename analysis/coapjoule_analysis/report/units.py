@@ -44,7 +44,10 @@ def scale_for(values: Iterable[float], unit: str) -> Scale:
 
 
 def digits(
-    estimate: Estimate, scale: Scale, significant: int = DIGITS_WITHOUT_INTERVAL
+    estimate: Estimate,
+    scale: Scale,
+    significant: int = DIGITS_WITHOUT_INTERVAL,
+    most: int = MOST_DIGITS,
 ) -> tuple[str, str]:
     """The mean and the interval, which is empty where there is none or all runs agree.
 
@@ -58,7 +61,7 @@ def digits(
         return _plain(mean, significant, exact=scale.size == 1 and mean == round(mean)), ""
     places = _places(min(arms))
     if mean:
-        places = min(places, max(MOST_DIGITS - 1 - _magnitude(mean), 0))
+        places = min(places, max(most - 1 - _magnitude(mean), 0))
 
     def bound(value: float) -> str:
         if math.isinf(value):
@@ -69,6 +72,11 @@ def digits(
 
     # Commas between thousands would be lost among the interval's own.
     return _fixed(mean, places), f"[{bound(low)}, {bound(high)}]"
+
+
+def brief(estimate: Estimate, scale: Scale) -> str:
+    """The mean alone, for where many stand side by side."""
+    return digits(estimate, scale, most=DIGITS_WITHOUT_INTERVAL)[0]
 
 
 def say(value: Estimate | float, unit: str, significant: int = DIGITS_WITHOUT_INTERVAL) -> str:

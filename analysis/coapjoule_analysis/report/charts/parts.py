@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from coapjoule_analysis.report.chart import INK
+from coapjoule_analysis.report.chart import FAINT_INK, INK
 from coapjoule_analysis.report.charts.bars import (
     BAR_HEIGHT,
     draw_intervals,
@@ -17,8 +17,13 @@ from coapjoule_analysis.report.charts.bars import (
 )
 from coapjoule_analysis.report.charts.common import add_legend, swatches
 from coapjoule_analysis.report.palette import Group
-from coapjoule_analysis.report.units import digits, scale_for
+from coapjoule_analysis.report.units import brief, scale_for
 from coapjoule_analysis.statistics import Estimate
+
+OTHERS = Group("Others", "#e4e7ea")
+"""Parts of this colour are named within the bars of a stack of shares, where there is room."""
+CHARACTER_PERCENT = 1.15
+"""The width of one character of such a name, in a panel that fills the figure."""
 
 
 class Stack(NamedTuple):
@@ -36,7 +41,8 @@ def draw_parts(figure: Figure, labels: Sequence[str], stacks: Sequence[Stack]) -
     row = lay_out_rows(figure, labels, [1] * len(stacks))
     for axes, stack in zip(row, stacks, strict=True):
         _draw_stack(axes, stack)
-    if len(entries := swatches(group for stack in stacks for group in stack.parts)) > 1:
+    groups = (group for stack in stacks for group in stack.parts)
+    if len(entries := swatches(OTHERS if g.colour == OTHERS.colour else g for g in groups)) > 1:
         add_legend(figure, entries)
 
 
@@ -51,7 +57,10 @@ def _draw_stack(axes: Axes, stack: Stack) -> None:
     for place, (widths, total) in enumerate(zip(rows, stack.totals, strict=True)):
         spans = list(zip(np.cumsum(widths) - widths, widths, strict=True))
         axes.broken_barh(spans, (place - BAR_HEIGHT / 2, BAR_HEIGHT), facecolors=colours)
-        label_row(axes, place, digits(total, scale)[0], INK)
+        label_row(axes, place, brief(total, scale), INK)
+        for group, (left, width) in zip(stack.parts, spans, strict=True):
+            if group.colour == OTHERS.colour and width > CHARACTER_PERCENT * len(group.label):
+                _name(axes, group.label, place, left, width)
     axes.set_title(stack.title)
     if stack.shares:
         axes.set(xlim=(0, 100), xlabel=f"Share (%), and {scale.heading('total')}")
@@ -59,3 +68,9 @@ def _draw_stack(axes: Axes, stack: Stack) -> None:
     draw_intervals(axes, stack.totals, scale)
     limit(axes, 0, np.nanmax(np.array(stack.totals)) / scale.size, ticks=5)
     axes.set_xlabel(scale.heading(stack.noun))
+
+
+def _name(axes: Axes, name: str, place: int, left: float, width: float) -> None:
+    axes.text(left + width / 2, place, name, size=6, ha="center", va="center_baseline")
+    edges = place - BAR_HEIGHT / 2, place + BAR_HEIGHT / 2
+    axes.vlines([left, left + width], *edges, color=FAINT_INK, linewidth=0.4)

@@ -1,7 +1,9 @@
 """What each security service and each algorithm costs, beside the radio and the waiting."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import chain, repeat
 
 import pandas as pd
 
@@ -16,7 +18,7 @@ from coapjoule_analysis.breakdown import (
 )
 from coapjoule_analysis.report import palette
 from coapjoule_analysis.report.chart import Chart
-from coapjoule_analysis.report.charts.parts import Stack, draw_parts
+from coapjoule_analysis.report.charts.parts import OTHERS, Stack, draw_parts
 from coapjoule_analysis.report.palette import Group
 from coapjoule_analysis.report.provenance import Provenance
 from coapjoule_analysis.report.section import Block, Text, listing
@@ -40,6 +42,7 @@ _REST = {
 }
 _ALGORITHM_COLOURS = (*palette.SERIES[:6], palette.YELLOW)
 _CRYPTOGRAPHY, _TOTAL = "cryptography", "total"
+_TOTAL_GROUP = {_TOTAL: Group("Total", "")}
 
 Means = dict[str, dict[str, Estimate]]
 """By case, then by part."""
@@ -55,7 +58,10 @@ def blocks(study: Study) -> Iterator[Block]:
 def _client(study: Study) -> Iterator[Block]:
     noun, unit = study.quantity.noun, study.quantity.unit
     parts, algorithms = client_parts(study.tables), client_parts(study.tables, "algorithm")
-    means = _means(study, parts)
+    means = {
+        case: own | {_TOTAL: study.estimate(case, study.quantity.protocol)}
+        for case, own in _means(study, parts).items()
+    }
     own = {part: group for part, group in _SERVICES.items() if part in parts}
     rest = {part: group for part, group in _REST.items() if parts[part].notna().any()}
     yield Text(_method(study))
@@ -72,9 +78,11 @@ def _client(study: Study) -> Iterator[Block]:
     ]
     title, note = f"{noun.capitalize()} by security service", study.tally_note
     yield _chart(study, "services", title, study.provenance, means, stacks, note)
-    columns = _columns(means, own | rest | {_TOTAL: Group("Total", "")}, unit)
-    title, note = f"{title}, in numbers", "Means per run, with 95 % intervals."
-    yield study.case_table("services", title, columns, note)
+    columns = [column._replace(precision="brief") for column in _columns(means, own | rest, unit)]
+    columns += _columns(means, _TOTAL_GROUP, unit)
+    note = "Means per run, and the total's 95 % interval. The CSV file has the parts' too."
+    table = study.case_table("services", f"{title}, in numbers", columns, note)
+    yield replace(table, one_scale=True)
 
     title = f"{noun.capitalize()} by algorithm"
     yield _algorithm_chart(study, algorithms.drop(columns=list(REST)), title, label)
@@ -109,7 +117,7 @@ def _gateway(study: Study) -> Iterator[Block]:
     stack = _stack("The gateway", "CPU time per run", "s", means, own, _TOTAL)
     yield _chart(study, "gateway-services", title, on_the_host, means, [stack], note)
     columns = [Column("case", "Case", list(means))]
-    columns += _columns(means, own | {_TOTAL: Group("Total", "")}, "s")
+    columns += _columns(means, own | _TOTAL_GROUP, "s")
     title, folded = f"{title}, in numbers", len(means) > LONG_TABLE_ROWS
     yield Table("gateway-services", title, on_the_host, columns, note, folded)
 
@@ -165,13 +173,12 @@ def _columns(means: Means, groups: Mapping[str, Group], unit: str) -> list[Colum
 
 
 def _algorithm_chart(study: Study, parts: pd.DataFrame, title: str, label: str) -> Chart:
-    """The algorithms with the largest shares get the colours, and the others share a grey."""
+    """The algorithms with the largest shares get the colours."""
     shares = parts.div(parts.sum(axis="columns"), axis="index")
-    ranked = list(shares.sum().sort_values(ascending=False, kind="stable").index)
-    named, others = ranked[: len(_ALGORITHM_COLOURS)], ranked[len(_ALGORITHM_COLOURS) :]
-    groups = {n: Group(n, colour) for n, colour in zip(named, _ALGORITHM_COLOURS, strict=False)}
-    groups |= {" others": Group("The others", "#999999")} if others else {}
-    means = _means(study, parts[named].assign(**{" others": parts[others].sum(axis="columns")}))
+    ranked = shares.sum().sort_values(ascending=False, kind="stable").index
+    colours = chain(_ALGORITHM_COLOURS, repeat(OTHERS.colour))
+    groups = {name: Group(name, colour) for name, colour in zip(ranked, colours, strict=False)}
+    means = _means(study, parts)
     stack = _stack("Cryptography alone", label, study.quantity.unit, means, groups, _TOTAL)
     stacks = [stack._replace(shares=True)]
     return _chart(study, "algorithms", title, study.provenance, means, stacks, study.tally_note)
@@ -188,6 +195,7 @@ def _algorithm_table(study: Study, parts: pd.DataFrame, title: str) -> Table:
         ):
             columns.append(Column(key, heading, _per_run(study, operations, key, rows), unit))
     note = "Means per run, with 95 % intervals. A case's rows add up to its total above."
+    note += " An operation's cost is at the radio-off power." * study.tables.metered
     return Table("algorithms", f"{title}, in numbers", study.provenance, columns, note, folded=True)
 
 
