@@ -18,6 +18,8 @@ LOG_FROM_RATIO = 20
 MOST_TICKS = 7
 DODGE = 0.012
 """Of the axis, between the series at one value, so that their intervals do not hide each other."""
+NARROW = 0.05
+"""Of its mean. With no wider interval, no series is moved: a steep one would seem to cost less."""
 
 
 class Metric(NamedTuple):
@@ -52,13 +54,15 @@ def _positions(values: Sequence[float]) -> dict[float, float]:
 def _panel(
     axes: Axes, study: Study, sweep: Sweep, metric: Metric, styles: Sequence[dict[str, str]]
 ) -> None:
-    means = np.array([study.estimate(case, metric.key).value for case in sweep.cases])
+    found = [study.estimate(case, metric.key) for case in sweep.cases]
+    means = np.array([estimate.value for estimate in found])
     scale = scale_for(means, metric.unit)
     means = means[np.isfinite(means)] / scale.size
     ratio = means.max() / means.min() if means.min() > 0 else 1
     logarithmic = ratio > LOG_FROM_RATIO and metric.unit != "%"
     positions = _positions(sweep.values)
-    dodge = min(DODGE, 0.08 / len(styles))
+    wide = any(high - low > NARROW * mean for mean, low, high in found)
+    dodge = min(DODGE, 0.08 / len(styles)) * wide
     for place, (series, style) in enumerate(zip(sweep.series, styles, strict=True)):
         x = np.array([positions[value] for value in series.cases])
         x += (place - (len(styles) - 1) / 2) * dodge
