@@ -23,7 +23,7 @@ class Provenance(NamedTuple):
     def key_to(self, texts: Iterable[str]) -> str:
         """What explains the flag, if any of a figure's or a table's texts has it."""
         used = bool(self.for_study) and any(STUDY_FLAG in text for text in texts)
-        return f"{STUDY_FLAG} has a suite for study only." * used
+        return f"{STUDY_FLAG} marks a suite for study only." * used
 
 
 def provenance_of(tables: Tables) -> Provenance:

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from coapjoule_analysis.report.palette import DASHES, MARKERS, SERIES, Group
 
-LABEL_CHARACTERS = 34
+LABEL_CHARACTERS = 42
 LEGEND_CHARACTERS = 125
 """What fits across a figure, counting each entry's handle as `HANDLE_CHARACTERS`."""
 HANDLE_CHARACTERS = 8

@@ -59,15 +59,23 @@ def _of_security(study: Study) -> Iterator[str]:
 def _of_cases(study: Study) -> Iterator[str]:
     quantity = study.quantity
     yield from _of_security(study)
+    if study.has_wake and not study.security_costs:
+        parts = {case: study.estimate(case, quantity.protocol) for case in study.cases}
+        yield f"Without boot and Wi-Fi, a run takes {span(study, parts, quantity.unit)}."
     wholes = {case: study.estimate(case, quantity.whole) for case in study.cases}
     yield f"A whole run takes {span(study, wholes, quantity.unit)}."
     if study.has_wake and study.tables.metered:
         shares = [1 - study.estimate(c, quantity.protocol).value / wholes[c].value for c in wholes]
         ends = dict.fromkeys(_percent(share) for share in (min(shares), max(shares)))
         yield f"Boot and Wi-Fi are {' to '.join(ends)}\N{NO-BREAK SPACE}% of that."
-    each = {case: study.estimate(case, f"transaction_{quantity.unit.lower()}") for case in wholes}
-    if (study.tables.valid["requests"] > 1).any() and all(e.value > 0 for e in each.values()):
-        yield f"One transaction takes {span(study, each, quantity.unit)}."
+    metric = f"transaction_{quantity.unit.lower()}"
+    each = {case: study.estimate(case, metric) for case in _of_several_requests(study)}
+    if each and all(estimate.value > 0 for estimate in each.values()):
+        yield f"One transaction of several takes {span(study, each, quantity.unit)}."
+
+
+def _of_several_requests(study: Study) -> list[str]:
+    return [case for case, runs in study.runs_of.items() if (runs["requests"] > 1).any()]
 
 
 def _of_sweep(study: Study, sweep: Sweep) -> Iterator[str]:
@@ -115,6 +123,9 @@ def cautions(study: Study) -> Iterator[str]:
         )
     if is_unequal(study):
         yield "The cases do not give the same security. Read the next table before you rank them."
+    if 0 < len(several := _of_several_requests(study)) < len(study.cases):
+        names = listing(map(study.provenance.flagged, several), 3)
+        yield f"The cases do not do the same work. These make several requests in a run: {names}."
     planned = map(study.tables.planned, study.cases)
     if any(case.get("loss") and case.get("confirmable") is False for case in planned):
         yield "A lost non-confirmable request waits for all of timeout_s, which sets its cost."
