@@ -13,18 +13,22 @@ from coapjoule_analysis.tables import Tables
 
 def grow(source: Path, tables: Tables, folder: Path, size: int) -> Tables:
     """Repeats the rows and links to the runs, since `analyze` has a benchmark of its own."""
-    runs, phases = [], []
     step, blocks = int(tables.runs["run"].max()), int(tables.runs["block"].max())
-    for turn in range(-(-size // len(tables.runs))):
-        own = tables.runs.assign(run=tables.runs["run"] + turn * step, original=tables.runs["run"])
-        runs.append(own.assign(block=own["block"] + turn * blocks))
-        phases.append(tables.phases.assign(run=tables.phases["run"] + turn * step))
-    kept = pd.concat(runs, ignore_index=True).head(size)
+    turns = range(-(-size // len(tables.runs)))
+
+    def repeated(rows: pd.DataFrame) -> pd.DataFrame:
+        copies = (rows.assign(run=rows["run"] + turn * step, turn=turn) for turn in turns)
+        return pd.concat(copies, ignore_index=True)
+
+    runs = repeated(tables.runs).head(size)
+    runs["block"] += runs["turn"] * blocks
     (folder / "runs").mkdir(parents=True)
-    for run, original in zip(kept["run"], kept["original"], strict=True):
-        (folder / "runs" / f"{run:04d}").symlink_to(source.resolve() / "runs" / f"{original:04d}")
-    rows = pd.concat(phases, ignore_index=True)
-    return Tables.of(tables.campaign, kept, rows[rows["run"].isin(kept["run"])], tables.baselines)
+    for run, turn in zip(runs["run"], runs["turn"], strict=True):
+        original = source.resolve() / "runs" / f"{run - turn * step:04d}"
+        (folder / "runs" / f"{run:04d}").symlink_to(original)
+    details = map(repeated, (tables.phases, tables.operations, tables.server_operations))
+    phases, *operations = (rows[rows["run"].isin(runs["run"])] for rows in details)
+    return Tables.of(tables.campaign, runs, phases, tables.baselines, *operations)
 
 
 def main() -> None:
