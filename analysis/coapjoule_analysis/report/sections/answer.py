@@ -48,7 +48,7 @@ def _of_security(study: Study) -> Iterator[str]:
         yield f"These runs detect no cost of security in {quantity.noun}, above plain CoAP."
     if unseen:
         reach = Estimate(max(costs[case]["detectable"] for case in unseen))
-        yield f"A cost of {say(reach, quantity.unit, significant=2)} or more should have shown."
+        yield f"They could have missed a cost below {say(reach, quantity.unit, significant=2)}."
     forward = set(study.security[study.security["forward_secrecy"].fillna(False)]["case"])
     if forward and forward < seen.keys():
         least = min(forward, key=lambda case: seen[case].value)
@@ -100,11 +100,11 @@ def _of_sweep(study: Study, sweep: Sweep) -> Iterator[str]:
 def span(study: Study, estimates: Mapping[str, Estimate], unit: str) -> str:
     """From the least to the greatest. Their intervals are in the chart below."""
     ranked = sorted(estimates, key=lambda case: estimates[case].value)
-    least, greatest = (
-        f"{say(estimates[case], unit)} ({study.provenance.flagged(case)})"
-        for case in (ranked[0], ranked[-1])
-    )
-    return f"from {least} to {greatest}" if len(ranked) > 1 else least
+    names = list(map(study.provenance.flagged, ranked))
+    least, greatest = (say(estimates[case], unit) for case in (ranked[0], ranked[-1]))
+    if least == greatest:
+        return f"{least} ({listing(names, 3)})"
+    return f"from {least} ({names[0]}) to {greatest} ({names[-1]})"
 
 
 def _percent(share: float) -> str:
