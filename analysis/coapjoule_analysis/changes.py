@@ -16,9 +16,9 @@ _READ_BACK = ("server", "version", "suite", "group", "power_save", "security", "
 
 def changes(old: Tables, new: Tables, cases: Sequence[str]) -> pd.DataFrame:
     """A row for each setting and pair of values. `cases` is empty for the whole campaign's."""
-    rows: list[tuple[str, str, str, list[str]]] = [
-        (*change, []) for change in _differing(_equipment(old), _equipment(new))
-    ]
+    profiled = bool(old.campaign.profile and new.campaign.profile)
+    before, after = (_equipment(tables, profiled) for tables in (old, new))
+    rows: list[tuple[str, str, str, list[str]]] = [(*row, []) for row in _differing(before, after)]
     affected: dict[tuple[str, str, str], list[str]] = {}
     old_cases, new_cases = _cases(old), _cases(new)
     for case in cases:
@@ -28,9 +28,13 @@ def changes(old: Tables, new: Tables, cases: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["setting", "old", "new", "cases"])
 
 
-def _equipment(tables: Tables) -> dict[str, str]:
+def _equipment(tables: Tables, profiled: bool) -> dict[str, str]:
+    """A profile's many figures are listed only against another's."""
     campaign = tables.campaign
-    settings = dict(_flatten("", campaign.model_dump(include=_PARTS)))
+    parts = campaign.model_dump(include=_PARTS)
+    if campaign.profile and not profiled:
+        parts["profile"] = "given"
+    settings = dict(_flatten("", parts))
     ignored = ("meter.zero_", *(_CHOSEN_ANEW if campaign.source == "modelled" else ()))
     settings |= {"attached": ", ".join(sorted({one.format for one in campaign.attached}))}
     return {

@@ -90,6 +90,11 @@ def test_what_only_one_has_and_what_differs_is_listed():
     ]
 
 
+def test_a_profile_that_only_one_has_is_one_change():
+    old, new = (campaign(runs=2, profile=p) for p in ({"boot_s": 1, "idle_a": 2}, None))
+    assert compare(old, new).changes.to_numpy().tolist() == [["profile", "given", "", []]]
+
+
 def test_what_cannot_be_compared_is_refused():
     old = campaign(runs=2)
     with pytest.raises(InputError, match="old campaign is measured and the new one is modelled"):
