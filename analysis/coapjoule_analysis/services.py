@@ -10,7 +10,6 @@ KEY_ESTABLISHMENT = "key_establishment"
 FORWARD_SECRECY = "forward_secrecy"
 CONFIDENTIALITY = "confidentiality"
 INTEGRITY = "integrity"
-SERVICES = (AUTHENTICATION, KEY_ESTABLISHMENT, FORWARD_SECRECY, CONFIDENTIALITY, INTEGRITY)
 AEAD = f"{CONFIDENTIALITY}+{INTEGRITY}"
 """One pass that gives both. Sums count half of it for each."""
 OTHER = "other"
