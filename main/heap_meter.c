@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdint.h>
-#include <stdlib.h>
 
 #include <wolfssl/wolfcrypt/settings.h>
 
@@ -17,6 +16,9 @@ static size_t in_use;
 static size_t peak;
 static size_t allowed;
 
+void *__real_coap_realloc_type(int tag, void *memory, size_t size);
+void __real_coap_free_type(int tag, void *memory);
+
 static void *resize(void *memory, size_t size) {
     header_t *header = memory == NULL ? NULL : (header_t *)memory - 1;
     const size_t others = in_use - (header == NULL ? 0 : header->size);
@@ -24,7 +26,7 @@ static void *resize(void *memory, size_t size) {
         errno = ENOMEM;
         return NULL;
     }
-    header_t *moved = realloc(header, sizeof *header + size);
+    header_t *moved = __real_coap_realloc_type(0, header, sizeof *header + size);
     if (moved == NULL) {
         return NULL;
     }
@@ -42,7 +44,7 @@ static void release(void *memory) {
     if (memory != NULL) {
         header_t *header = (header_t *)memory - 1;
         in_use -= header->size;
-        free(header);
+        __real_coap_free_type(0, header);
     }
 }
 

@@ -147,7 +147,7 @@ static void run_once(secure_coap_t *client, uint64_t deadline_ms) {
 
     errno = 0;
     coap_io_do_io(client->context, secure_coap_port_now_ms());
-    /* libcoap passes over most allocations that fail, and the server would then get the blame. */
+    /* Or the server would get the blame for an allocation that libcoap has passed over. */
     if (errno == ENOMEM) {
         client->result = SECURE_COAP_RESULT(NO_MEMORY, 0);
     }

@@ -10,7 +10,6 @@ endfunction()
 include("${components}/energy_marks/test/tests.cmake")
 include("${components}/secure_coap/test/tests.cmake")
 include("${components}/edhoc/test/tests.cmake")
-include("${components}/secure_coap/test/edhoc_tests.cmake")
 
 add_c_test(command firmware)
 add_c_test(run_settings firmware)

@@ -1,25 +1,9 @@
-#include <errno.h>
-#include <limits.h>
 #include <string.h>
 
 #include "fixture.h"
 #include "heap_meter.h"
 #include "oscore_peer.h"
-
-static unsigned allocations;
-static unsigned first_refused;
-static unsigned last_refused;
-
-/* This spares libcoap's hash tables, which call malloc() themselves and exit() if it fails. */
-void *__real_realloc(void *memory, size_t size);
-void *__wrap_realloc(void *memory, size_t size) {
-    allocations++;
-    if (allocations >= first_refused && allocations <= last_refused) {
-        errno = ENOMEM;
-        return NULL;
-    }
-    return __real_realloc(memory, size);
-}
+#include "starving.h"
 
 typedef struct {
     const char *protocol;
@@ -43,42 +27,29 @@ static const scene_t HANDSHAKES[] = {
     {"dtls13", refuse_the_handshake, 0, SOCK_DGRAM, SECURE_COAP_TLS_FAILED},
 };
 
+static scene_t scene;
+
+static void set_scene(void) {
+    peer_listen(scene.socket_type, scene.script);
+    peer.body_size = scene.size;
+}
+
 /* A success must be a true one. */
-static secure_coap_status_t play(const scene_t *scene) {
-    peer_listen(scene->socket_type, scene->script);
-    peer.body_size = scene->size;
-    const secure_coap_config_t config = fixture_config(scene->protocol);
-    allocations = 0;
-    const secure_coap_status_t status = fixture_cycle(&config, scene->size).status;
+static secure_coap_status_t play(void) {
+    const secure_coap_config_t config = fixture_config(scene.protocol);
+    const secure_coap_status_t status = fixture_cycle(&config, scene.size).status;
     if (status == SECURE_COAP_OK) {
         CHECK_EQUAL(fixture_response.code, 205);
-        CHECK(fixture_response.size == scene->size && peer.upload_size == scene->size);
-        CHECK(memcmp(fixture_response.buffer, peer_pattern(), scene->size) == 0);
+        CHECK(fixture_response.size == scene.size && peer.upload_size == scene.size);
+        CHECK(memcmp(fixture_response.buffer, peer_pattern(), scene.size) == 0);
     }
     return status;
 }
 
-/* Each allocation fails once alone, and once with all that follow it. Returns how many of them
- * left memory behind. */
-static unsigned starve(scene_t scene, size_t size) {
-    unsigned leaks = 0;
+static unsigned leaks_of(scene_t chosen, size_t size) {
+    scene = chosen;
     scene.size = size;
-    heap_meter_start(0);
-    last_refused = 0;
-    CHECK_EQUAL(play(&scene), scene.with_memory);
-    const unsigned needed = allocations;
-    CHECK(needed > 5);
-    for (first_refused = 1; first_refused <= needed; first_refused++) {
-        const size_t before = heap_meter_in_use();
-        for (int alone = 0; alone < 2; alone++) {
-            last_refused = alone ? first_refused : UINT_MAX;
-            check_note("%s, refusing %u to %u", scene.protocol, first_refused, last_refused);
-            const secure_coap_status_t status = play(&scene);
-            CHECK(status == scene.with_memory || status == SECURE_COAP_NO_MEMORY);
-        }
-        leaks += heap_meter_in_use() != before;
-    }
-    return leaks;
+    return starve(set_scene, play, scene.with_memory);
 }
 
 /* libcoap 4.3.5 loses the message for an upload's next block if that block's data cannot be added.
@@ -88,26 +59,27 @@ const char *__lsan_default_suppressions(void) {
 }
 
 TEST(any_allocation_may_fail_in_coap) {
-    CHECK_EQUAL(starve(COAP, 10), 0);
-    CHECK_EQUAL(starve(COAP, 1200), 1);
+    CHECK_EQUAL(leaks_of(COAP, 10), 0);
+    CHECK_EQUAL(leaks_of(COAP, 1200), 1);
 }
 
 TEST(any_allocation_may_fail_in_oscore) {
-    CHECK_EQUAL(starve(OSCORE, 10), 0);
-    CHECK_EQUAL(starve(OSCORE, 1200), 1);
+    CHECK_EQUAL(leaks_of(OSCORE, 10), 0);
+    CHECK_EQUAL(leaks_of(OSCORE, 1200), 1);
 }
 
 TEST(any_allocation_may_fail_in_the_first_flight_of_a_handshake) {
     for (size_t i = 0; i < COUNT_OF(HANDSHAKES); i++) {
-        CHECK_EQUAL(starve(HANDSHAKES[i], 0), 0);
+        CHECK_EQUAL(leaks_of(HANDSHAKES[i], 0), 0);
     }
 }
 
 TEST(a_thousand_clients_leave_no_memory_behind) {
     heap_meter_start(0);
-    for (int i = 0; i < 1000; i++) {
-        CHECK_EQUAL(play(&COAP), SECURE_COAP_OK);
-        CHECK_EQUAL(play(&OSCORE), SECURE_COAP_OK);
+    for (int i = 0; i < 2000; i++) {
+        scene = i % 2 == 0 ? COAP : OSCORE;
+        set_scene();
+        CHECK_EQUAL(play(), SECURE_COAP_OK);
     }
     CHECK_EQUAL(heap_meter_in_use(), 0);
     CHECK(heap_meter_peak() < 16384);

@@ -10,10 +10,18 @@ foreach(subject arguments entropy oscore points requests sequence unreachable)
     add_c_test(${subject} peer secure_coap)
 endforeach()
 
-# Without the compiler's shortcuts, every metered allocation is a call of realloc().
-target_compile_options(firmware PRIVATE -fno-builtin-realloc)
-add_c_test(memory peer secure_coap firmware)
-target_link_options(test_memory PRIVATE LINKER:--wrap=realloc)
+add_library(edhoc_peer OBJECT "${CMAKE_CURRENT_LIST_DIR}/edhoc_peer.c")
+target_include_directories(edhoc_peer PRIVATE "${components}/edhoc/test")
+target_link_libraries(edhoc_peer PUBLIC peer)
+target_link_options(edhoc_peer INTERFACE LINKER:--wrap=secure_coap_port_entropy)
+add_c_test(edhoc edhoc_peer peer secure_coap)
+add_c_test(edhoc_kept edhoc_peer peer secure_coap)
+
+add_library(starving OBJECT "${CMAKE_CURRENT_LIST_DIR}/starving.c")
+target_link_libraries(starving PUBLIC check firmware)
+target_link_options(starving INTERFACE LINKER:--wrap=realloc)
+add_c_test(memory starving peer secure_coap)
+add_c_test(edhoc_memory starving edhoc_peer peer secure_coap)
 
 add_c_test(names peer secure_coap)
 target_link_options(test_names PRIVATE LINKER:--wrap=getaddrinfo,--wrap=freeaddrinfo)
