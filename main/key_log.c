@@ -9,7 +9,7 @@ static char key_log[KEY_LOG_BYTES];
 static size_t key_log_used;
 
 void key_log_add(const char *line) {
-    const size_t size = strcspn(line, "\n");
+    const size_t size = strlen(line);
     if (key_log_used + size + 2 <= sizeof key_log) {
         memcpy(key_log + key_log_used, line, size);
         key_log_used += size;

@@ -11,7 +11,7 @@ if(CONFIG_SECURE_COAP_TCP OR CONFIG_SECURE_COAP_ANY_TLS OR NOT ESP_PLATFORM)
     list(APPEND sources tcp.c)
 endif()
 if(CONFIG_SECURE_COAP_ANY_KEY_EXCHANGE OR NOT ESP_PLATFORM)
-    list(APPEND sources entropy.c)
+    list(APPEND sources entropy.c key_log.c)
     list(APPEND esp32_sources port/esp32/entropy_source.c)
 endif()
 

@@ -96,6 +96,7 @@ static bool take_settings(secure_coap_t *client, const secure_coap_config_t *con
         config->max_retransmit ? config->max_retransmit : COAP_DEFAULT_MAX_RETRANSMIT;
     client->mtu = config->mtu ? config->mtu : DEFAULT_MTU;
     client->port = config->port;
+    client->key_log = config->key_log;
     client->keep = config->keep;
     if (config->keep != SECURE_COAP_KEEP_NOTHING) {
         client->kept = config->kept;

@@ -198,7 +198,10 @@ typedef struct {
     bool tickets;
     /** DTLS: whether to offer a connection ID, with which the source address may change. */
     bool connection_id;
-    /** (D)TLS: gets each line of an NSS key log. Whoever has those can read the traffic. */
+    /**
+     * Gets each line of an NSS key log, or after EDHOC "OSCORE" and in hex both IDs, the secret
+     * and the salt. Whoever has those can read the traffic.
+     */
     void (*key_log)(const char *line);
 
     secure_coap_keep_t keep;

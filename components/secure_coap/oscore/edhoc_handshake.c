@@ -50,7 +50,6 @@ void secure_coap_edhoc_prepare_handshake(secure_coap_t *client,
         .random = secure_coap_port_entropy,
     };
     state->handshake->combined = config->edhoc.combined;
-    state->handshake->key_log = config->key_log;
     check(client, edhoc_start(&state->handshake->initiator, &settings));
 }
 
@@ -156,23 +155,6 @@ static bool read_answer(secure_coap_t *client, const char *phase,
     return valid;
 }
 
-static void log_context(void (*key_log)(const char *line), const secure_coap_oscore_t *oscore) {
-    static const char DIGITS[] = "0123456789abcdef";
-    const secure_coap_bytes_t fields[] = {oscore->sender_id, oscore->recipient_id,
-                                          oscore->master_secret, oscore->master_salt};
-    char line[sizeof "OSCORE" + 2 * sizeof(edhoc_oscore_t)] = "OSCORE";
-    char *at = line + strlen(line);
-    for (size_t i = 0; i < sizeof fields / sizeof fields[0]; i++) {
-        *at++ = ' ';
-        for (size_t n = 0; n < fields[i].size; n++) {
-            *at++ = DIGITS[fields[i].data[n] >> 4];
-            *at++ = DIGITS[fields[i].data[n] & 0x0FU];
-        }
-    }
-    key_log(line);
-    wc_ForceZero(line, sizeof line);
-}
-
 static void make_context(secure_coap_t *client) {
     secure_coap_edhoc_handshake_t *handshake = handshake_of(client);
     edhoc_oscore_t exported;
@@ -184,10 +166,10 @@ static void make_context(secure_coap_t *client) {
             .recipient_id = {exported.recipient_id.data, exported.recipient_id.size},
             .single_use = true,
         };
+        const secure_coap_bytes_t logged[] = {oscore.sender_id, oscore.recipient_id,
+                                              oscore.master_secret, oscore.master_salt};
         secure_coap_oscore_make_context(client, &oscore, NULL);
-        if (handshake->key_log != NULL) {
-            log_context(handshake->key_log, &oscore);
-        }
+        secure_coap_log_keys(client, "OSCORE", logged, sizeof logged / sizeof logged[0]);
     }
     wc_ForceZero(&exported, sizeof exported);
 }

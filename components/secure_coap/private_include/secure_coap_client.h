@@ -67,6 +67,7 @@ struct secure_coap {
     secure_coap_keep_t keep;
     secure_coap_kept_t *kept;
     uint32_t kept_owner;
+    void (*key_log)(const char *line);
     secure_coap_info_t info;
     /** The first failure. It sticks, and ends every wait. */
     secure_coap_result_t result;
@@ -144,6 +145,10 @@ uint64_t secure_coap_deadline_ms(const secure_coap_t *client);
 
 coap_response_t secure_coap_on_response(coap_session_t *session, const coap_pdu_t *sent,
                                         const coap_pdu_t *received, coap_mid_t id);
+
+/** Gives the key log, if there is one, the label and then each field in hex. */
+void secure_coap_log_keys(const secure_coap_t *client, const char *label,
+                          const secure_coap_bytes_t *fields, size_t count);
 
 /** Zeroed memory from libcoap's allocator, so that one meter sees all of the client's heap. */
 void *secure_coap_allocate(size_t size);

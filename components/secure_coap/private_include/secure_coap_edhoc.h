@@ -8,7 +8,6 @@
 typedef struct {
     edhoc_t initiator;
     bool combined;
-    void (*key_log)(const char *line);
     /** The message to send, and then the payload of its response. */
     edhoc_message_t message;
     bool answered;

@@ -31,7 +31,6 @@ typedef struct {
     bool established;
     /** The group that the key exchange must use, or 0 for any that was offered. */
     int required_group;
-    void (*key_log)(const char *line);
 
     secure_coap_signer_t signer;
     secure_coap_copy_t server_key;
@@ -128,9 +127,9 @@ void secure_coap_tls_forget_declined_ticket(secure_coap_t *client);
 void secure_coap_tls_keep_session(secure_coap_t *client);
 void secure_coap_tls_await_ticket(secure_coap_t *client);
 
-/* key_log.c */
+/* secrets.c */
 
-void secure_coap_tls_log_keys(secure_coap_t *client);
+void secure_coap_tls_log_traffic_secrets(secure_coap_t *client);
 void secure_coap_tls_log_master_secret(const secure_coap_t *client);
 
 /* handshake.c */

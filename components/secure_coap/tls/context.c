@@ -86,8 +86,7 @@ bool secure_coap_tls_create(secure_coap_t *client, const secure_coap_config_t *c
 }
 
 void secure_coap_tls_configure(secure_coap_t *client, const secure_coap_config_t *config) {
-    secure_coap_tls_of(client)->key_log = config->key_log;
-    secure_coap_tls_log_keys(client);
+    secure_coap_tls_log_traffic_secrets(client);
     secure_coap_tls_offer_session(client);
     if (secure_coap_tls_use_credentials(client, config)) {
         secure_coap_tls_offer_extensions(client, config);

@@ -10,8 +10,8 @@ if(dtls13.c IN_LIST tls_sources)
     list(APPEND wrapped wolfssl_local_GetMaxPlaintextSize)
 endif()
 if(tls_sources)
-    list(APPEND tls_sources context.c credentials.c datagram.c handshake.c key_log.c message_marks.c
-        offer.c operation_marks.c points.c records.c session.c signing.c stream.c)
+    list(APPEND tls_sources context.c credentials.c datagram.c handshake.c message_marks.c offer.c
+        operation_marks.c points.c records.c secrets.c session.c signing.c stream.c)
     list(TRANSFORM tls_sources PREPEND tls/)
     list(APPEND sources ${tls_sources})
 
