@@ -1,6 +1,7 @@
 include("${CMAKE_CURRENT_LIST_DIR}/portable.cmake")
 
-set(board_sources description.c link.c main.c power.c storage.c wifi.c wifi_problems.c wifi_queue.c)
+set(board_sources description.c link.c main.c power.c storage.c wifi.c wifi_notes.c
+    wifi_problems.c wifi_queue.c)
 list(TRANSFORM board_sources PREPEND esp32/)
 
 idf_component_register(SRCS ${portable_sources} ${board_sources}

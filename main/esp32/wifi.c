@@ -37,16 +37,6 @@ static volatile unsigned drop_reason;
 static bool initialised;
 static bool started;
 
-static struct {
-    bool joined;
-    wifi_ps_type_t power_save;
-    int8_t tx_power_qdbm;
-    wifi_ap_record_t access_point;
-    esp_netif_ip_info_t addresses;
-    int unsent_frames;
-    unsigned lost_reason;
-} noted;
-
 /* The driver's calls have no time limit, and a task that is blocked lets the idle task feed the
  * watchdog. While it is in the driver, this task is therefore watched too. */
 static void enter_driver(void) {
@@ -130,7 +120,7 @@ static esp_err_t start_radio(void) {
 }
 
 const char *board_wifi_start(const run_settings_t *run) {
-    memset(&noted, 0, sizeof noted);
+    wifi_forget_notes();
     if (!storage_mount()) {
         return "the board's NVS partition is unusable; run `idf.py erase-flash flash`";
     }
@@ -204,26 +194,6 @@ const char *board_wifi_join(const run_settings_t *run, const board_wifi_secrets_
     return leave_driver(join(run, secrets, known));
 }
 
-static esp_err_t note_radio(board_network_t *joined) {
-    esp_err_t error = esp_wifi_sta_get_ap_info(&noted.access_point);
-    error = error != ESP_OK ? error : esp_wifi_get_ps(&noted.power_save);
-    error = error != ESP_OK ? error : esp_wifi_get_max_tx_power(&noted.tx_power_qdbm);
-    error = error != ESP_OK ? error : esp_netif_get_ip_info(interface, &noted.addresses);
-    noted.joined = error == ESP_OK;
-    *joined = (board_network_t){
-        .channel = noted.access_point.primary,
-        .address = noted.addresses.ip.addr,
-        .netmask = noted.addresses.netmask.addr,
-        .gateway = noted.addresses.gw.addr,
-    };
-    esp_netif_dns_info_t names;
-    if (esp_netif_get_dns_info(interface, ESP_NETIF_DNS_MAIN, &names) == ESP_OK) {
-        joined->name_server = names.ip.u_addr.ip4.addr;
-    }
-    memcpy(joined->bssid, noted.access_point.bssid, sizeof joined->bssid);
-    return error;
-}
-
 const char *board_wifi_await_address(const run_settings_t *run, board_network_t *joined) {
     /* IPv6 is brought up only for a server that needs it, since its packets cost energy. */
     const bool version_6 = strchr(run->address, ':') != NULL;
@@ -241,7 +211,10 @@ const char *board_wifi_await_address(const run_settings_t *run, board_network_t 
                                    "the Wi-Fi network gave no IPv6 prefix in 20 s; check that its "
                                    "router offers SLAAC");
     }
-    return leave_driver(problem != NULL ? problem : explain("read its state", note_radio(joined)));
+    if (problem == NULL) {
+        problem = explain("read its state", wifi_note_join(interface, joined));
+    }
+    return leave_driver(problem);
 }
 
 void board_wifi_stop(void) {
@@ -251,9 +224,9 @@ void board_wifi_stop(void) {
     enter_driver();
     const EventBits_t state = xEventGroupGetBits(events);
     if (state & DROPPED) {
-        noted.lost_reason = drop_reason;
+        wifi_note_leaving(0, drop_reason);
     } else if (state & JOINED) {
-        noted.unsent_frames = wifi_queue_drain();
+        wifi_note_leaving(wifi_queue_drain(), 0);
     }
     /* The last event is awaited, so that none of this attempt's can reach the next. */
     if (esp_wifi_stop() == ESP_OK) {
@@ -279,40 +252,5 @@ void wifi_calibrate_once(void) {
         start_radio();
         leave_driver(NULL);
         board_wifi_release();
-    }
-}
-
-/* Where a network offers both, the driver takes WPA3. */
-static const char *security_name(wifi_auth_mode_t mode) {
-    switch (mode) {
-    case WIFI_AUTH_OPEN:
-        return "open";
-    case WIFI_AUTH_WPA2_PSK:
-    case WIFI_AUTH_WPA_WPA2_PSK:
-        return "wpa2";
-    case WIFI_AUTH_WPA3_PSK:
-    case WIFI_AUTH_WPA2_WPA3_PSK:
-        return "wpa3";
-    default:
-        return "other";
-    }
-}
-
-void wifi_describe_run(energy_marks_line_t *line) {
-    char address[16];
-    if (!noted.joined) {
-        return;
-    }
-    noted.joined = false;
-    esp_ip4addr_ntoa(&noted.addresses.ip, address, sizeof address);
-    energy_marks_line_text(line, "power_save", POWER_SAVE_NAMES[noted.power_save]);
-    energy_marks_line_number(line, "tx_power_qdbm", noted.tx_power_qdbm);
-    energy_marks_line_number(line, "rssi_dbm", noted.access_point.rssi);
-    energy_marks_line_number(line, "channel", noted.access_point.primary);
-    energy_marks_line_text(line, "address", address);
-    energy_marks_line_text(line, "security", security_name(noted.access_point.authmode));
-    energy_marks_line_number(line, "unsent_frames", noted.unsent_frames);
-    if (noted.lost_reason != 0) {
-        energy_marks_line_text(line, "link_lost", wifi_explain_disconnection(noted.lost_reason));
     }
 }
