@@ -72,7 +72,7 @@ const char *board_wifi_start(const run_settings_t *run);
 const char *board_wifi_join(const run_settings_t *run, const board_wifi_secrets_t *secrets,
                             const board_network_t *known);
 
-/** Waits for an address, and notes the radio's state for board_describe_run(). */
+/** Waits for an address and the way to the server, and notes the radio's state for the result. */
 const char *board_wifi_await_address(const run_settings_t *run, board_network_t *joined);
 
 /** Leaves the network and turns the radio off, however far a start had come. */

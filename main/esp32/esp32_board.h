@@ -8,6 +8,9 @@
 /** Mounts the default NVS partition, which also holds the radio's calibration. */
 bool storage_mount(void);
 
+/** Forgets names, and finds the next hop to `server`. If it is silent, the client will say so. */
+void neighbours_prepare(esp_netif_t *interface, const board_network_t *joined, const char *server);
+
 /** Calibrates the radio if flash holds no calibration, so that no run pays for it. */
 void wifi_calibrate_once(void);
 

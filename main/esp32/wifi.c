@@ -214,6 +214,9 @@ const char *board_wifi_await_address(const run_settings_t *run, board_network_t 
     if (problem == NULL) {
         problem = explain("read its state", wifi_note_join(interface, joined));
     }
+    if (problem == NULL && !version_6 && run->task == TASK_EXCHANGE) {
+        neighbours_prepare(interface, joined, run->address);
+    }
     return leave_driver(problem);
 }
 
