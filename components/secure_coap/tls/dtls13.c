@@ -36,9 +36,9 @@ static int send_datagram(WOLFSSL *ssl, char *data, int size, void *owner) {
     return secure_coap_tls_send(ssl, data, size, owner);
 }
 
+/* TLSX_GetRequestSize() is deprecated for being internal, but the version is pinned. */
 #pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* internal, and the version is pinned  \
-                                                            */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 static void add_key_share_if_it_fits(secure_coap_t *client, int room) {
     const secure_coap_tls_t *tls = secure_coap_tls_of(client);
     word32 size = HELLO_BYTES + WOLFSSL_SUITES(tls->ssl)->suiteSz + SHARE_HEADER_BYTES +
@@ -89,8 +89,7 @@ static void receive_datagram(secure_coap_t *client, const uint8_t *data, size_t 
     const bool held_ticket = secure_coap_tls_take_ticket(client);
     repeats->lastRtx = REPEAT_FORBIDDEN;
     if (tls->ssl->options.connectState == WAIT_FINISHED_ACK) {
-        /* A request may follow our Finished at once. wolfSSL would spend a round trip on the ACK.
-         */
+        /* A request may follow our Finished at once. wolfSSL would wait for the ACK. */
         tls->ssl->options.connectState = FINISHED_DONE;
         tls->established = true;
     }
