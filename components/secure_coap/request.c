@@ -6,8 +6,9 @@
 #define LONGEST_SEGMENT 255U
 #define LARGEST_BLOCK_EXPONENT 6U
 #define BLOCK_BYTES(exponent) ((size_t)16 << (exponent))
-/* What CoAP's header and options and the security layer may add to a block. */
-#define BLOCK_MARGIN 96U
+/* What CoAP's header, the block options and the security layer may add to a block. With the token
+ * and a path of one character it is 96 bytes. */
+#define BLOCK_MARGIN 93U
 
 static bool add_segments(coap_pdu_t *pdu, coap_option_num_t option, const char *text, size_t size,
                          char separator) {
@@ -32,7 +33,7 @@ static bool add_path(coap_pdu_t *pdu, const char *path) {
 }
 
 static bool add_payload(const secure_coap_t *client, coap_pdu_t *pdu, secure_coap_bytes_t payload) {
-    const size_t margin = BLOCK_MARGIN + (client->host == NULL ? 0 : strlen(client->host));
+    const size_t margin = BLOCK_MARGIN + pdu->used_size;
     uint8_t exponent = LARGEST_BLOCK_EXPONENT;
     while (COAP_PROTO_NOT_RELIABLE(client->session->proto) && exponent > 0 &&
            BLOCK_BYTES(exponent) + margin > client->mtu) {

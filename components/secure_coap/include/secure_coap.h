@@ -168,7 +168,7 @@ typedef struct {
     uint32_t retransmit_ms;
     /** How often a message or a flight is repeated, up to 8. Default: 4. */
     uint8_t max_retransmit;
-    /** The largest UDP payload to send, and to ask for, from 256 to 1,472. Default: 1,280. */
+    /** The largest UDP payload to send, 256 to 1,472. The server is not told. Default: 1,280. */
     uint16_t mtu;
 
     /* (D)TLS trusts the server by exactly one of `ca_der`, `server_key_der` and `psk`. */

@@ -300,6 +300,25 @@ TEST(an_upload_goes_in_the_largest_blocks_that_fit_the_mtu) {
     }
 }
 
+static void serve_within_256_bytes(void) {
+    CHECK(peer.last.size <= 256);
+    peer_serve_resource();
+}
+
+TEST(a_long_path_leaves_less_of_the_mtu_to_a_block) {
+    char path[5 * 30] = "";
+    for (size_t i = 0; i < sizeof path - 1; i++) {
+        path[i] = i % 30 == 29 ? '/' : 'a';
+    }
+    peer_listen(SOCK_DGRAM, serve_within_256_bytes);
+    secure_coap_config_t config = fixture_config("coap");
+    config.mtu = 256;
+    secure_coap_t *client = fixture_connect(&config);
+    CHECK_STATUS(fixture_request(client, path, 128), "ok");
+    CHECK_EQUAL(peer.upload_size, 128);
+    secure_coap_close(client);
+}
+
 TEST(the_same_seed_gives_the_same_message_id_and_waits) {
     char runs[3][64] = {""};
     for (size_t i = 0; i < COUNT_OF(runs); i++) {
