@@ -1,6 +1,7 @@
 """The two commands, and the results on a terminal."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -93,6 +94,18 @@ def test_a_regression_fails_and_names_stay_text(campaigns, capsys):
     assert strict_json(capsys)["regressions"] == 0
     advise("old", "1h", "2Ah")
     assert capsys.readouterr().out.startswith(f"{NAME} lasts longest")
+
+
+def test_a_secured_case_is_flagged_for_whatever_reason_it_lacks_forward_secrecy(capsys):
+    tls13 = {"suite": "TLS_AES_128_GCM_SHA256", "auth": "psk"}
+    made = tables(
+        case("plain"),
+        case("psk", "tls13", run=tls13),
+        case("ecdhe", "tls13", run=tls13 | {"group": "secp256r1"}),
+        case("oscore", "oscore", run={"suite": "AES-CCM-16-64-128"}),
+    )
+    results_view.show_results(made)
+    assert set(re.findall(r"^(\w+) \[F\]", capsys.readouterr().out, re.M)) == {"psk", "oscore"}
 
 
 @pytest.mark.parametrize("length", [30, 80])

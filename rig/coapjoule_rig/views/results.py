@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from coapjoule_analysis.quality import accuracy_note, meter_accuracy, spread_warnings
+from coapjoule_analysis.security import security
 from coapjoule_analysis.summary import is_lossy, is_primitive
 from coapjoule_analysis.tables import Tables
 from coapjoule_rig.views.tables import Columns, print_table, results_console, significant
@@ -38,7 +39,7 @@ _OPERATION_COLUMNS = {
     "operation_s": "time, \N{MICRO SIGN}s",
 }
 _SCALES = {**dict.fromkeys(_OPERATION_COLUMNS, 1e6), "throughput_bps": 1e-3, "delivery_rate": 100.0}
-_LACKS = {"F": "forward secrecy", "A": "AEAD"}
+_FLAGS = {"S": "for study only", "F": "no forward secrecy", "A": "no AEAD"}
 MOST_CASES_BY_PHASE = 12
 """The phases of more would fill many screens."""
 
@@ -137,13 +138,13 @@ def _case_columns(
 
 
 def _flags(tables: Tables) -> dict[str, str]:
-    """What follows the name of each case that has a weak suite."""
-    flags = {}
-    for run in tables.runs.drop_duplicates("case").fillna({"suite_lacks": ""}).to_dict("records"):
-        letters = "".join(flag for flag, lack in _LACKS.items() if lack in run["suite_lacks"])
-        if letters := "S" * run["for_study"] + letters:
-            flags[run["case"]] = f" [{letters}]"
-    return flags
+    """What follows the name of each secured case that has a weakness."""
+    secured = security(tables).set_index("case").query("authenticated != 'nobody'")
+    flags = dict.fromkeys(tables.for_study, "S")
+    for flag, quality in (("F", "forward_secrecy"), ("A", "aead")):
+        for case in secured.index[~secured[quality].fillna(True)]:
+            flags[case] = flags.get(case, "") + flag
+    return {case: f" [{letters}]" for case, letters in flags.items()}
 
 
 def _remarks(tables: Tables) -> Iterable[str]:
@@ -156,9 +157,8 @@ def _remarks(tables: Tables) -> Iterable[str]:
         else:
             current = f"{row['current_a'] * 1e3:.3g} mA"
             yield f"{row['state'].capitalize()} current{setting} ({row['source']}): {current}"
-    meanings = {"S": "for study only"} | {flag: f"no {lack}" for flag, lack in _LACKS.items()}
     if used := "".join(_flags(tables).values()):
-        yield "Suites: " + ", ".join(f"[{f}] {m}" for f, m in meanings.items() if f in used) + "."
+        yield "Security: " + ", ".join(f"[{f}] {m}" for f, m in _FLAGS.items() if f in used) + "."
     invalid: pd.DataFrame = tables.runs[~tables.runs["valid"]]
     for reason, count in invalid["reason"].value_counts().head(10).items():
         yield f"{count} invalid: {reason}"
