@@ -108,6 +108,14 @@ def test_a_secured_case_is_flagged_for_whatever_reason_it_lacks_forward_secrecy(
     assert set(re.findall(r"^(\w+) \[F\]", capsys.readouterr().out, re.M)) == {"psk", "oscore"}
 
 
+def test_a_comparison_flags_a_suite_for_study(campaigns, capsys):
+    campaigns["both"] = tables(
+        case("sound", run={"for_study": False}), case("weak", "tls12", run={"for_study": True})
+    )
+    compare("both", "both")
+    assert set(re.findall(r"^(\w+) \[S\]", capsys.readouterr().out, re.M)) == {"weak"}
+
+
 @pytest.mark.parametrize("length", [30, 80])
 def test_many_long_names_fit_a_narrow_terminal(monkeypatch, capsys, length):
     names = [f"[red]{number:02}".ljust(length, "n") for number in range(17)]

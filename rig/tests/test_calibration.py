@@ -20,7 +20,7 @@ SEEN = [
     make_case("tls12", start="fast"),
     make_case("tls13", start="cold"),
     make_case("dtls12", start="fast"),
-    make_case("dtls12", name="psk", start="fast", credentials="psk"),
+    make_case("dtls12", name="psk", start="fast", credentials="psk", cipher="aes128-cbc"),
 ]
 UNSEEN = [
     make_case("tls13", start="fast", credentials="ecdsa256", chain_depth=2),
@@ -66,6 +66,7 @@ def test_cases_left_out_of_the_fit_are_predicted_within_5_percent(afternoon):
     assert errors[["energy_error", "protocol_error"]].abs().max().max() < 0.05
     assert f"Worst error: {errors['energy_error'].abs().max():.1%} of a run" in printed
     assert "run, modelled" in printed
+    assert "psk [S]" in printed
 
 
 def test_the_fit_finds_the_boards_own_figures(afternoon):

@@ -52,7 +52,7 @@ def _unseen(case: CaseSeen, others: list[CaseSeen]) -> str:
 
 
 def _errors(profile: Profile, case: CaseSeen, voltage_v: float) -> dict[str, object]:
-    row: dict[str, object] = {"case": case.name}
+    row: dict[str, object] = {"case": case.name, "for_study": case.for_study}
     predicted = predict(profile, case)["charge_c"]
     for metric, skipped in (("energy", ()), ("protocol", ("boot", "wifi."))):
         seen_j, predicted_j = (

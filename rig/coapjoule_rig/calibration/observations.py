@@ -11,6 +11,7 @@ from coapjoule_analysis.marks import Mark
 from coapjoule_analysis.raw_run import read_marks, read_outcome
 from coapjoule_analysis.tables import analyze
 from coapjoule_rig.recording import refuse_own_firmware
+from coapjoule_rig.suites import is_for_study
 
 MAX_RUNS_READ = 20
 """Of a case's marks. Its phases are means over all runs."""
@@ -19,6 +20,7 @@ MAX_RUNS_READ = 20
 @dataclass(frozen=True, eq=False)
 class CaseSeen:
     name: str
+    for_study: bool
     run: dict[str, str]
     """The fields of the `run` command that the model reads."""
     delay_s: float
@@ -83,6 +85,7 @@ def _case(name: str, folders: list[Path], phases: pd.DataFrame) -> CaseSeen:
     operations = [row for each in marks for row in _operations(each, int(run["cpu_mhz"]))]
     return CaseSeen(
         name,
+        is_for_study(str(settings.get("suite"))),
         run,
         float(str(settings.get("delay_s", 0))),
         marks[0],

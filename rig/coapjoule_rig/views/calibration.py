@@ -2,7 +2,13 @@
 
 from coapjoule_rig.calibration import Calibration
 from coapjoule_rig.console import notes
-from coapjoule_rig.views.tables import print_table, results_console, significant
+from coapjoule_rig.views.tables import (
+    STUDY_KEY,
+    case_names,
+    print_table,
+    results_console,
+    significant,
+)
 
 VIRTUAL_VOLTAGE_V = 3.3
 
@@ -17,7 +23,9 @@ def show_calibration(found: Calibration) -> None:
             for j, error in errors[[f"predicted_{metric}_j", f"{metric}_error"]].to_numpy()
         ]
     title = "Energy in mJ, and its prediction by a fit that left the case out"
-    print_table(results_console(), title, {"case": list(errors["case"])}, figures)
+    print_table(results_console(), title, {"case": case_names(errors)}, figures)
+    if errors["for_study"].any():
+        print(STUDY_KEY)
     worst = errors[["energy_error", "protocol_error"]].abs().max()
     print(f"Worst error: {worst.iloc[0]:.1%} of a run, {worst.iloc[1]:.1%} without boot and Wi-Fi.")
     for case, unseen in errors.loc[errors["unseen"] != "", ["case", "unseen"]].to_numpy():

@@ -9,7 +9,15 @@ import pandas as pd
 
 from coapjoule_analysis.comparison import LOSS_RATE, Comparison
 from coapjoule_analysis.differences import runs_needed
-from coapjoule_rig.views.tables import Columns, print_table, records, results_console, significant
+from coapjoule_rig.views.tables import (
+    STUDY_KEY,
+    Columns,
+    case_names,
+    print_table,
+    records,
+    results_console,
+    significant,
+)
 
 MOST_CASES_NAMED = 3
 _QUANTITIES = {"j": "Energy in mJ", "s": "Time in ms", "instructions": "Instructions in thousands"}
@@ -44,10 +52,10 @@ def show_comparison(comparison: Comparison, fail_over: float) -> None:
         title = "Messages lost in 1,000"
         if metric != LOSS_RATE:
             title = f"{_QUANTITIES[str(metric).rpartition('_')[2]]}, {_TOTALS[str(metric)]}"
-        print_table(console, f"{title} {note}", {"case": list(rows["case"])}, _columns(rows))
+        print_table(console, f"{title} {note}", {"case": case_names(rows)}, _columns(rows))
     changed = phases[phases["different"]]
     if not changed.empty:
-        labels = {"case": list(changed["case"]), "phase": list(changed["phase"])}
+        labels = {"case": case_names(changed), "phase": list(changed["phase"])}
         print_table(console, f"{quantity}, phases that changed {note}", labels, _columns(changed))
     for line in (*_unmatched(comparison), *_changes(comparison), *_verdict(comparison, fail_over)):
         console.print(line, soft_wrap=True)
@@ -100,7 +108,10 @@ def _verdict(comparison: Comparison, fail_over: float) -> Iterator[str]:
     figures = comparison.figures
     if comparison.unit == "s":
         yield "Times are compared, since a campaign has no energy."
-    yield f"{len(figures)} figures were compared, and the intervals are widened to hold for all."
+    if figures["for_study"].any():
+        yield STUDY_KEY
+    if len(figures) > 1:
+        yield f"{len(figures)} figures were compared, with the intervals widened to hold for all."
     runs = figures[figures["metric"] == figures["metric"].iloc[0]]
     level = runs.assign(share=runs["detectable"] / runs["old"])[~runs["different"]]
     for worst in level.nlargest(1, "share").dropna(subset="share").to_dict("records"):

@@ -9,6 +9,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
+STUDY_KEY = "[S] marks a suite for study only."
+
 _GUTTER = 2
 
 Columns = dict[str, list[str]]
@@ -47,6 +49,10 @@ def print_table(console: Console, title: str, labels: Columns, figures: Columns)
             table.add_row(*row)
         console.print(table)
         console.print()
+
+
+def case_names(table: pd.DataFrame) -> list[str]:
+    return [case + " [S]" * study for case, study in table[["case", "for_study"]].to_numpy()]
 
 
 def significant(value: float, digits: int) -> str:
