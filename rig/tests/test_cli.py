@@ -7,7 +7,9 @@ import pytest
 
 from coapjoule_analysis.errors import CoapjouleError
 from coapjoule_rig import build, tools
+from coapjoule_rig.commands.campaigns import analyze
 from coapjoule_rig.views.results import format_estimate
+from report_support import FORMAT_1
 from rig_support import assert_clear_error, coapjoule
 
 
@@ -30,6 +32,15 @@ from rig_support import assert_clear_error, coapjoule
 def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, arguments, words):
     assert_clear_error(coapjoule(*arguments, cwd=tmp_path), 2, *words)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_analyze_says_when_a_campaign_is_unfinished(tmp_path, capsys):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "campaign")
+    analyze(folder)
+    assert "--resume" not in capsys.readouterr().err
+    shutil.rmtree(folder / "runs" / "0002")
+    analyze(folder)
+    assert "lacks 1 of its 4 runs" in capsys.readouterr().err
 
 
 def test_a_port_in_use_is_named(tmp_path):

@@ -118,6 +118,15 @@ def analyze(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A campai
     rebuilt = tables.analyze(folder)
     rebuilt.write(folder)
     show_results(rebuilt)
+    planned = rebuilt.campaign.plan.get("runs")  # A campaign from `record` has no such plan.
+    cases = rebuilt.campaign.plan.get("case")
+    if isinstance(planned, int) and isinstance(cases, list):
+        missing = planned * len(cases) - rebuilt.runs["retry_of"].isna().sum()
+        if missing > 0:
+            notes.print(
+                f"The campaign lacks {missing} of its {planned * len(cases)} runs; "
+                "`coapjoule run --resume --out DIR` makes them."
+            )
 
 
 def _dated_folder(name: str) -> Path:
