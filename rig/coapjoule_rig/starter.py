@@ -34,15 +34,16 @@ _METER_KEYS = {
 def write_starter_files(
     folder: Path, port: str | None, meter: str | None, ssid: str | None, search_lan: bool
 ) -> None:
+    ports = discovery.find_ports()
+    meters = [discovery.identify(meter)] if meter else discovery.find_meters(search_lan)
+    port_lines, meter_lines = _listing("serial port", ports), _listing("meter", meters)
+    print("\n".join(port_lines + meter_lines), flush=True)
+    # Only now, since an error about a port sends the user here for that list.
     bench_file, plan_file = folder / "bench.toml", folder / "plan.toml"
     for path in (bench_file, plan_file):
         if path.exists():
             raise InputError(f"{path} exists and will not be overwritten; name another folder")
 
-    ports = discovery.find_ports()
-    meters = [discovery.identify(meter)] if meter else discovery.find_meters(search_lan)
-    port_lines, meter_lines = _listing("serial port", ports), _listing("meter", meters)
-    print("\n".join(port_lines + meter_lines))
     port = port or _only_usable(ports)
     resource = meters[0].address if meter else _only_usable(meters)
     driver = next((item.driver for item in meters if item.address == resource), "n6705")

@@ -88,6 +88,9 @@ def test_init_chooses_a_port_only_when_there_is_one(tmp_path, monkeypatch, capsy
     assert all(name in printed for name in names)
     assert (bench.device.port in names, "device.port" not in printed) == (bool(chosen),) * 2
     assert bench.meter is None
+    with pytest.raises(InputError, match="will not be overwritten"):
+        write_starter_files(tmp_path, None, None, "lab", search_lan=False)
+    assert "COM7" in capsys.readouterr().out
 
 
 def test_init_takes_the_meter_that_a_search_finds(virtual, tmp_path, monkeypatch):

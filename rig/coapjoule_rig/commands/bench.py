@@ -54,7 +54,7 @@ def certs(
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where the files go.")] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the files go.")] = Path(),
     port: Annotated[str | None, typer.Option(help="The board's serial port.")] = None,
     meter: Annotated[
         str | None, typer.Option(help="The meter's IP or VISA address, port or serial number.")
