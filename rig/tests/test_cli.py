@@ -26,6 +26,7 @@ from rig_support import assert_clear_error, coapjoule
         (["run", "--retry-invalid", "--out", "."], ["not a campaign folder"]),
         (["rnu"], ["rnu"]),
         (["analyze", "."], ["not a campaign folder"]),
+        (["calibrate", ".", "--out", "absent/board.toml"], ["no folder absent"]),
         (["certs", "--address", "laptop"], ["'laptop' must be an IP address"]),
     ],
 )

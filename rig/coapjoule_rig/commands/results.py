@@ -184,6 +184,8 @@ def calibrate(
 
     if out is not None and out.exists():
         raise InputError(f"{out} exists already; name a new file")
+    if out is not None and not out.parent.is_dir():
+        raise InputError(f"cannot write {out}: there is no folder {out.parent}")
     with notes.status("Fitting"):
         found = calibration.calibrate(folder, base or DEFAULT)
     out = out or folder / "profile.toml"
