@@ -1,4 +1,5 @@
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -6,7 +7,7 @@ import sys
 import pytest
 
 from coapjoule_analysis.errors import CoapjouleError
-from coapjoule_rig import build, tools
+from coapjoule_rig import build, cli, tools
 from coapjoule_rig.commands.campaigns import analyze
 from coapjoule_rig.views.results import format_estimate
 from report_support import FORMAT_1
@@ -30,8 +31,14 @@ from rig_support import assert_clear_error, coapjoule
         (["certs", "--address", "laptop"], ["'laptop' must be an IP address"]),
     ],
 )
-def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, arguments, words):
-    assert_clear_error(coapjoule(*arguments, cwd=tmp_path), 2, *words)
+def test_bad_usage_exits_with_2_and_writes_nothing(tmp_path, monkeypatch, capsys, arguments, words):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["coapjoule", *arguments])
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    with pytest.raises(SystemExit) as ending:
+        cli.main()
+    finished = subprocess.CompletedProcess(arguments, ending.value.code, *capsys.readouterr())
+    assert_clear_error(finished, 2, *words)
     assert list(tmp_path.iterdir()) == []
 
 
