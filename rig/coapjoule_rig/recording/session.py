@@ -1,14 +1,12 @@
 """One recording, from switching the supply on to the campaign's tables."""
 
 import math
-import platform
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 
 from coapjoule_analysis.campaign import Campaign, Description, claiming
@@ -28,12 +26,12 @@ from coapjoule_rig.recording.listener import Listener
 from coapjoule_rig.recording.metering import Metered, Metering
 from coapjoule_rig.recording.serial_log import Dump, SerialLog
 from coapjoule_rig.recording.windows import MAX_NAME_LENGTH, WindowReader, shown
+from coapjoule_rig.versions import rig_versions
 from coapjoule_rig.virtual.own_firmware import OwnFirmwareBoard, own_firmware_bench
 
 LOG_NAME = "serial.log"
 MAX_INVALID_AT_FIRST = 5
 
-_PACKAGES = ("coapjoule", "numpy", "pandas", "pyarrow", "pyserial", "pyvisa", "scipy")
 _POLL_S = 0.05
 
 
@@ -134,11 +132,7 @@ def _describe(bench: Bench, instruments: _Instruments) -> Description:
         plan={"case": []},
         bench=bench.model_dump(exclude_none=True),
         profile=board.profile.model_dump(mode="json", exclude_none=True) if board else None,
-        versions={
-            **{package: version(package) for package in _PACKAGES},
-            "python": platform.python_version(),
-            "system": f"{platform.system()} {platform.machine()}",
-        },
+        versions=rig_versions(),
         device={"firmware": OWN_FIRMWARE, **({"target": "virtual"} if board else {})},
         meter=dict(meter.describe()) if meter else None,
         server={},
