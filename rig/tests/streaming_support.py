@@ -15,6 +15,7 @@ from coapjoule_analysis.raw_run import read_marks
 from coapjoule_rig.meters import streaming
 from coapjoule_rig.meters.recorder import Recorder
 from coapjoule_rig.recording.history import History
+from coapjoule_rig.virtual.board import on_board_clock
 from coapjoule_rig.virtual.profile import load_profile
 from coapjoule_rig.virtual.timeline import perform
 
@@ -106,10 +107,7 @@ def check_a_whole_run(meter, fake, run, power_w):
     fields = {"seed": "1", "start": "cold" if woke else "connected", "sleep_ms": "100"}
     performance = perform(load_profile(), fields, marks)
     times_s = performance.mark_times_s
-    marks = [
-        mark._replace(time_us=round((time_s - times_s[0]) * 1e6))
-        for mark, time_s in zip(marks, times_s, strict=True)
-    ]
+    marks = on_board_clock(marks, times_s, drift_ppm=0)
     meter.power(True)
     with Recorder(meter) as recorder:
         end_s = fake.play(performance)
