@@ -17,7 +17,7 @@ from coapjoule_analysis.errors import CoapjouleError, InputError
 from coapjoule_analysis.raw_run import Facts, RawRun
 from coapjoule_analysis.rows import Row, baseline_row, run_rows
 from coapjoule_analysis.tables import Tables, analyze
-from coapjoule_rig import build, resumption
+from coapjoule_rig import resumption
 from coapjoule_rig.abilities import require_abilities
 from coapjoule_rig.bench import Bench
 from coapjoule_rig.briefing import Task
@@ -26,7 +26,10 @@ from coapjoule_rig.credentials import Credentials
 from coapjoule_rig.equipment import open_equipment, wifi_password
 from coapjoule_rig.external.server import ExternalServer
 from coapjoule_rig.plan import Case, Plan, PlannedRun
-from coapjoule_rig.servers.choice import choose_server, service_for
+from coapjoule_rig.servers.californium import Californium
+from coapjoule_rig.servers.pool import Pool
+from coapjoule_rig.servers.server import Server
+from coapjoule_rig.servers.service import service_for
 from coapjoule_rig.station import Metering, Station, open_station
 from coapjoule_rig.warm_up import warm_up
 
@@ -81,29 +84,38 @@ def resume_campaign(
 @contextmanager
 def _ready_station(plan: Plan, bench: Bench, pcap: bool) -> Iterator[Station]:
     """Whatever can be refused, or may take minutes, comes before the board is powered."""
-    credentials = Credentials()
-    own = [case for case in plan.exchanges if case.uri is None]
-    if pcap and not plan.exchanges:
-        raise InputError("--pcap has nothing to save, since primitives send no packet")
-    for case in plan.exchanges:
-        if case.uri is None:
-            choose_server(case, service_for(case, credentials, "127.0.0.1"))
-        elif pcap:
-            raise InputError(f"--pcap needs the relay, and {case.name!r} has an external server")
-        else:
-            ExternalServer(case, credentials.folder)
+    servers = _servers_for(plan, bench, pcap)
     password = wifi_password(bench.wifi) if plan.exchanges else ""
-    if own:
-        build.server_jar()
+    for server in servers:
+        server.command()
     with open_equipment(bench, password) as equipment:
         equipment.switch_on(networked=bool(plan.exchanges))
         require_abilities(plan, equipment.device.identity)
         if plan.exchanges:
             equipment.join()
-        with open_station(equipment, serving=bool(own)) as station:
-            for case in own:
-                station.server_for(case)
+        with open_station(equipment, serving=bool(servers)) as station:
+            for case in plan.exchanges:
+                if case.uri is None:
+                    station.server_for(case)
             yield station
+
+
+def _servers_for(plan: Plan, bench: Bench, pcap: bool) -> set[Server]:
+    """Those of ours that the plan needs. A case that cannot be served is an InputError."""
+    if pcap and not plan.exchanges:
+        raise InputError("--pcap has nothing to save, since primitives send no packet")
+    credentials, address, ports = Credentials(), "127.0.0.1", bench.server.ports
+    pool = Pool(Californium(address, ports), address, ports)
+    servers: set[Server] = set()
+    for case in plan.exchanges:
+        if case.uri is None:
+            server = pool.choose(case, service_for(case, credentials, address))
+            servers |= {server, *server.needs}
+        elif pcap:
+            raise InputError(f"--pcap needs the relay, and {case.name!r} has an external server")
+        else:
+            ExternalServer(case, credentials.folder)
+    return servers
 
 
 def _tabulate(folder: Path) -> Tables:

@@ -25,7 +25,7 @@ def serve_until_interrupted(settings: ServerSettings) -> None:
     identity = credentials.server(DEFAULT_PROFILE, public)
     # A restarted server has forgotten which requests it saw, so it must have new keys.
     oscore = OscoreContext(credentials.oscore_secret())
-    with Californium(settings.address, settings.ports, identity) as server:
+    with Californium(settings.address, settings.ports) as server:
         server.offer(Service(identity, oscore=oscore))
         facts = {
             **{

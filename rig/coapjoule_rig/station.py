@@ -15,7 +15,7 @@ from coapjoule_analysis.trace import Trace
 from coapjoule_rig import briefing, verdict
 from coapjoule_rig.briefing import Fields, Task
 from coapjoule_rig.counterpart import Counterpart
-from coapjoule_rig.credential_profiles import DEFAULT_PROFILE, load_profiles
+from coapjoule_rig.credential_profiles import load_profiles
 from coapjoule_rig.credentials import SECRET_BYTES, Credentials
 from coapjoule_rig.device.device import Report
 from coapjoule_rig.device.port import DeviceError
@@ -28,10 +28,10 @@ from coapjoule_rig.network.path import Path, conditions_of, needs_relay, outran_
 from coapjoule_rig.plan import AnyCase, Case, PlannedRun
 from coapjoule_rig.primitives import PrimitiveCase
 from coapjoule_rig.servers.californium import Californium
-from coapjoule_rig.servers.choice import choose_server, profile_of, service_for
 from coapjoule_rig.servers.own import OwnServer
 from coapjoule_rig.servers.pool import Pool
-from coapjoule_rig.servers.service import Server, ServerError, Service
+from coapjoule_rig.servers.server import Server
+from coapjoule_rig.servers.service import ServerError, Service, profile_of, service_for
 
 Metering = Literal["off", "normal", "low_range"]
 
@@ -65,7 +65,7 @@ class Station:
 
     def server_for(self, case: Case) -> Server:
         """Starts it if need be. A case that no server can offer is an InputError."""
-        return self.servers.get(choose_server(case, self.service(case)))
+        return self.servers.started(self.servers.choose(case, self.service(case)))
 
     def perform(
         self,
@@ -210,18 +210,11 @@ class Station:
 
 @contextmanager
 def open_station(equipment: Equipment, serving: bool = True) -> Iterator[Station]:
-    """Starts the server, if one is wanted, where a board that is switched on can reach it."""
-    credentials, ports = Credentials(), equipment.bench.server.ports
-    if not serving:
-        yield Station(equipment, Pool(None, "", ports), credentials, "")
-        return
-    address, public_address = equipment.server_addresses()
-    identity = credentials.server(DEFAULT_PROFILE, public_address)
-    with (
-        Californium(address, ports, identity) as californium,
-        Pool(californium, address, ports) as servers,
-    ):
-        yield Station(equipment, servers, credentials, public_address)
+    """If `serving`, its servers listen where a board that is switched on can reach them."""
+    address, public_address = equipment.server_addresses() if serving else ("", "")
+    ports = equipment.bench.server.ports
+    with Pool(Californium(address, ports), address, ports) as servers:
+        yield Station(equipment, servers, Credentials(), public_address)
 
 
 def _settings(case: AnyCase, task: Task) -> Facts:

@@ -1,7 +1,6 @@
 import pytest
 
 from coapjoule_rig.bench import Ports
-from coapjoule_rig.credentials import Credentials
 from coapjoule_rig.servers.californium import Californium
 from rig_support import virtual_station
 
@@ -17,7 +16,7 @@ def own_credentials(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def server(own_credentials):
-    with Californium("127.0.0.1", Ports(), Credentials().server("rsa2048", "127.0.0.1")) as running:
+    with Californium("127.0.0.1", Ports()) as running:
         yield running
 
 

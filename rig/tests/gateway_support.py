@@ -21,7 +21,7 @@ OPENSSL_VERSIONS = {"tls12": "-tls1_2", "tls13": "-tls1_3", "dtls12": "-dtls1_2"
 
 
 def running_gateway(server):
-    with Gateway(HOST, 0, 0, server) as running:
+    with Gateway(HOST, 0, server) as running:
         yield running
 
 

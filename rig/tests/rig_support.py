@@ -3,7 +3,7 @@
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import count
 
 from coapjoule_analysis.campaign import Campaign
@@ -80,7 +80,7 @@ def true_run_j(truth, marks):
 
 def lend_server(monkeypatch, server):
     """Campaigns then use this running server, which saves starting and warming one for each."""
-    monkeypatch.setattr(station_module, "Californium", lambda *_: nullcontext(server))
+    monkeypatch.setattr(station_module, "Californium", lambda *_: server)
     monkeypatch.setattr(server, "warm_up", lambda: None)
 
 

@@ -8,8 +8,7 @@ import pytest
 from coapjoule_rig.credentials import Credentials
 from coapjoule_rig.servers import californium_limits
 from coapjoule_rig.servers.californium import Californium
-from coapjoule_rig.servers.choice import service_for
-from coapjoule_rig.servers.service import ServerError
+from coapjoule_rig.servers.service import ServerError, service_for
 from coapjoule_rig.suites import SUITES
 from network_support import disturbed
 from rig_support import make_case

@@ -89,7 +89,7 @@ def test_a_server_that_offers_large_messages_costs_the_client_no_heap(station):
 def test_a_restarted_server_refuses_a_recorded_request(identity, client, tmp_path):
     oscore = OscoreContext(bytes(range(16)))
     (recorded,) = protected_requests(tmp_path, oscore, 1)
-    with Californium(HOST, Ports(), identity) as server:
+    with Californium(HOST, Ports()) as server:
         server.offer(Service(identity, oscore=oscore))
         assert ask(client, server, recorded, 1).code == aiocoap.CHANGED
         server.stop()

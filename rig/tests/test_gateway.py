@@ -190,11 +190,11 @@ def test_a_port_in_use_is_named(server):
     with socket.create_server((HOST, 0)) as taken:
         port = taken.getsockname()[1]
         with pytest.raises(ServerError, match=f"{port}: Address already in use"):
-            Gateway(HOST, 0, port, server).start()
+            Gateway(HOST, port, server).start()
 
 
 def test_it_exits_when_its_input_closes(server):
-    with Gateway(HOST, 0, 0, server) as own:
+    with Gateway(HOST, 0, server) as own:
         own.offer(make_service("tls13"))
         own.process.popen.stdin.close()
         assert own.process.popen.wait(30) == 0

@@ -16,7 +16,7 @@ from coapjoule_analysis.marks import Kind, Mark
 from coapjoule_rig.network.datagram_relay import DatagramRelay
 from coapjoule_rig.network.passage import DOWN, UP, Direction
 from coapjoule_rig.network.relay import Parcel
-from coapjoule_rig.servers.service import Server
+from coapjoule_rig.servers.server import Server
 from coapjoule_rig.virtual.timeline import Arrival, Timeline
 
 LOOPBACK_LIMIT_S = 10.0

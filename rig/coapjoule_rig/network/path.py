@@ -11,7 +11,8 @@ from coapjoule_rig.network.datagram_relay import DatagramRelay
 from coapjoule_rig.network.passage import Conditions, Passage
 from coapjoule_rig.network.relay import Relay
 from coapjoule_rig.network.stream_relay import StreamRelay
-from coapjoule_rig.servers.service import Server, Service
+from coapjoule_rig.servers.server import Server
+from coapjoule_rig.servers.service import Service
 from coapjoule_rig.virtual.board import VirtualBoard
 
 

@@ -1,58 +1,38 @@
-"""Starts, directs and stops the Californium server."""
+"""Directs the Californium server."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any
 
 from coapjoule_rig import build, tools
 from coapjoule_rig.bench import Ports
+from coapjoule_rig.credential_profiles import DEFAULT_PROFILE
 from coapjoule_rig.credentials import Credentials, Identity
+from coapjoule_rig.protocols import SCHEMES
 from coapjoule_rig.servers import californium_limits
-from coapjoule_rig.servers.process import ServerProcess
-from coapjoule_rig.servers.service import CLIENT_ID, SERVER_ID, Progress, ServerError, Service
+from coapjoule_rig.servers.server import Progress, Server
+from coapjoule_rig.servers.service import CLIENT_ID, SERVER_ID, Service
 
 _JAVA_OPTIONS = ("-XX:+UseSerialGC", "-Xms64m", "-Xmx256m", "-XX:-UsePerfData")
-_LISTENERS = {"udp", "dtls", "tcp", "tls"}
 _WARM_PROFILES = ("ecdsa256", "ed25519")
-"""Beside the server's own credentials. These take no time to make."""
+"""Beside the user's default credentials. These take no time to make."""
 
 
-class Californium:
+class Californium(Server):
     name = "californium"
-    ports: dict[str, int]
-    versions: dict[str, str]
-    process: ServerProcess
+    refusal = staticmethod(californium_limits.refusal)
 
-    def __init__(self, address: str, ports: Ports, identity: Identity) -> None:
-        self._command = [tools.find_java(), *_JAVA_OPTIONS, "-jar", str(build.server_jar())]
-        self._start = _fields(Service(identity)) | {
-            "address": address,
-            "ports": ports.model_dump(include=_LISTENERS),
-        }
+    def __init__(self, address: str, ports: Ports) -> None:
+        self._address, self._wanted_ports = address, ports.model_dump(include=set(SCHEMES))
 
-    @staticmethod
-    def refusal(service: Service) -> str:
-        return californium_limits.refusal(service)
+    def command(self) -> list[str]:
+        return [tools.find_java(), *_JAVA_OPTIONS, "-jar", str(build.server_jar())]
 
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.stop()
-
-    def start(self) -> None:
-        self.process = ServerProcess(self._command)
-        try:
-            reply = self.process.ask("start", **self._start)
-        except BaseException:
-            self.stop()
-            raise
-        self.ports = reply.pop("ports")
-        self.versions = reply
-
-    def stop(self) -> None:
-        self.process.stop()
+    def _listen(self) -> tuple[dict[str, int], dict[str, str]]:
+        """The identity is for the warm-up. Each offer names its own."""
+        fields = _fields(Service(Credentials().server(DEFAULT_PROFILE, "127.0.0.1")))
+        reply = self.process.ask("start", address=self._address, ports=self._wanted_ports, **fields)
+        return reply.pop("ports"), reply
 
     def warm_up(self) -> None:
         with TemporaryDirectory() as folder:
@@ -60,9 +40,7 @@ class Californium:
             samples = [_sample(throw_away, profile) for profile in _WARM_PROFILES]
             self.process.ask("warm_up", samples=samples)
 
-    def offer(self, service: Service) -> None:
-        if reason := self.refusal(service):
-            raise ServerError(reason)
+    def _offer(self, service: Service) -> None:
         self.process.ask("configure", **_fields(service))
 
     def restart_statistics(self) -> None:

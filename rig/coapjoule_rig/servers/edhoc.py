@@ -1,35 +1,25 @@
-"""Starts, directs and stops the EDHOC responder, and makes the credentials of both its ends."""
+"""Directs the EDHOC responder, and makes the credentials of both its ends."""
 
 import sys
-from typing import Any, Self
+from typing import Any
 
 import cbor2
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from coapjoule_analysis.errors import InputError
 from coapjoule_rig.credentials import Identity
-from coapjoule_rig.servers.process import ServerProcess
-from coapjoule_rig.servers.service import CLIENT_ID, SERVER_ID, Progress, Service
+from coapjoule_rig.servers.server import Progress, Server
+from coapjoule_rig.servers.service import CLIENT_ID, SERVER_ID, Service
 
 SUITE, GROUP = "AES-CCM-16-64-128", "secp256r1"
 _FIELD_BYTES = 32
 
 
-class EdhocResponder:
+class EdhocResponder(Server):
     name = "aiocoap"
-    ports: dict[str, int]
-    versions: dict[str, str]
-    process: ServerProcess
 
     def __init__(self, address: str, port: int) -> None:
         self._address, self._port = address, port
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.stop()
 
     @staticmethod
     def refusal(service: Service) -> str:
@@ -41,24 +31,15 @@ class EdhocResponder:
             return f"it has only {SUITE} with {GROUP}"
         return ""
 
-    def start(self) -> None:
+    def command(self) -> list[str]:
         # -P keeps a user's own aiocoap.py or cbor2.py, in the working folder, off the path.
-        self.process = ServerProcess([sys.executable, "-P", "-m", f"{__name__}_process"])
-        try:
-            reply = self.process.ask("start", address=self._address, port=self._port)
-        except BaseException:
-            self.stop()
-            raise
-        self.ports = reply.pop("ports")
-        self.versions = reply
+        return [sys.executable, "-P", "-m", f"{__name__}_process"]
 
-    def stop(self) -> None:
-        self.process.stop()
+    def _listen(self) -> tuple[dict[str, int], dict[str, str]]:
+        reply = self.process.ask("start", address=self._address, port=self._port)
+        return reply.pop("ports"), reply
 
-    def warm_up(self) -> None:
-        """Nothing in it is compiled while it runs."""
-
-    def offer(self, service: Service) -> None:
+    def _offer(self, service: Service) -> None:
         credentials = board_credentials(service)
         self.process.ask(
             "offer",

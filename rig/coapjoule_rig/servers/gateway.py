@@ -1,9 +1,9 @@
-"""Starts, directs and stops the wolfSSL gateway, which ends (D)TLS in front of Californium."""
+"""Directs the wolfSSL gateway, which ends (D)TLS in front of Californium."""
 
 import sys
 from collections.abc import Iterator, Mapping
 from itertools import count
-from typing import Any, Self
+from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -12,37 +12,22 @@ from coapjoule_rig.credentials import Identity
 from coapjoule_rig.device import lines
 from coapjoule_rig.servers import gateway_suites
 from coapjoule_rig.servers.californium import Californium
-from coapjoule_rig.servers.process import ServerProcess
-from coapjoule_rig.servers.service import Progress, ServerError, Service
+from coapjoule_rig.servers.server import Progress, Server
+from coapjoule_rig.servers.service import ServerError, Service
 
 _PART_BYTES = 2048
 _ED25519_KEY_PAIR = bytes.fromhex("3050 020101 300506032b6570 04220420") + b"%s\x81\x20%s"
 _FLAGS = ("resumed", "early_data", "connection_id", "client_authenticated")
 
 
-class Gateway:
-    """Its upstream listens on the same address, and is started, warmed and stopped by others."""
-
+class Gateway(Server):
     name = "gateway"
-    ports: dict[str, int]
-    versions: dict[str, str]
-    process: ServerProcess
 
-    def __init__(self, address: str, dtls_port: int, tls_port: int, upstream: Californium) -> None:
-        self._start: dict[str, lines.Value] = {
-            "address": address,
-            "dtls": dtls_port,
-            "tls": tls_port,
-        }
-        self._upstream = upstream
+    def __init__(self, address: str, port: int, upstream: Californium) -> None:
+        """The port is for both UDP and TCP. Upstream listens on the same address."""
+        self.needs = (upstream,)
+        self._address, self._port, self._upstream = address, port, upstream
         self._ids = count(1)
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.stop()
 
     @staticmethod
     def refusal(service: Service) -> str:
@@ -50,25 +35,17 @@ class Gateway:
             return build.GATEWAY_NEEDS_LINUX
         return gateway_suites.refusal(service)
 
-    def start(self) -> None:
-        self.process = ServerProcess([str(build.gateway())])
-        try:
-            reply = self._ask("start", self._start)
-        except BaseException:
-            self.stop()
-            raise
-        self.ports = {listener: int(reply[listener]) for listener in ("dtls", "tls")}
-        self.versions = {**self._upstream.versions, "wolfssl": reply["wolfssl"]}
+    def command(self) -> list[str]:
+        return [str(build.gateway())]
 
-    def stop(self) -> None:
-        self.process.stop()
+    def _listen(self) -> tuple[dict[str, int], dict[str, str]]:
+        reply = self._ask(
+            "start", {"address": self._address, "dtls": self._port, "tls": self._port}
+        )
+        ports = {listener: int(reply[listener]) for listener in ("dtls", "tls")}
+        return ports, {**self._upstream.versions, "wolfssl": reply["wolfssl"]}
 
-    def warm_up(self) -> None:
-        """Compiled code is as fast at once as it will ever be."""
-
-    def offer(self, service: Service) -> None:
-        if reason := self.refusal(service):
-            raise ServerError(reason)
+    def _offer(self, service: Service) -> None:
         self._ask("withdraw", {})
         self._upstream.offer(_without_security(service))
         for credential, data in _credentials(service).items():

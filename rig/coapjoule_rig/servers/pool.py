@@ -1,59 +1,65 @@
-"""A campaign's servers. Californium runs from its start, and the others once a case needs them."""
+"""Our servers: which of them takes a case, and each running from when it is first needed."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Self
 
+from coapjoule_analysis.errors import InputError
 from coapjoule_rig.bench import Ports
+from coapjoule_rig.case import Case
 from coapjoule_rig.servers.californium import Californium
 from coapjoule_rig.servers.edhoc import EdhocResponder
 from coapjoule_rig.servers.gateway import Gateway
-from coapjoule_rig.servers.service import Server
+from coapjoule_rig.servers.server import Server
+from coapjoule_rig.servers.service import Service
 
 
 class Pool:
-    def __init__(self, californium: Californium | None, address: str, ports: Ports) -> None:
-        self._californium = californium
-        self.address = address
-        self._ports = ports
-        self._others: dict[str, Server] = {}
+    """On leaving, it stops those that it started."""
 
-    @property
-    def californium(self) -> Californium:
-        assert self._californium is not None, "this campaign has only external servers"
-        return self._californium
+    def __init__(self, californium: Californium, address: str, ports: Ports) -> None:
+        self.address = address
+        self._californium = californium
+        self._by_preference = (
+            californium,
+            EdhocResponder(address, ports.edhoc),
+            Gateway(address, ports.gateway, californium),
+        )
+        self._started = ExitStack()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._stop_others()
+        self._started.close()
 
     def __iter__(self) -> Iterator[Server]:
-        return filter(None, [self._californium, *self._others.values()])
+        """Those that are running."""
+        return (server for server in self._by_preference if server.running)
 
-    def get(self, name: str) -> Server:
-        if name == self.californium.name:
-            return self.californium
-        if name not in self._others:
-            server = self._make(name)
-            server.start()
-            self._others[name] = server
-        return self._others[name]
+    @property
+    def californium(self) -> Server:
+        return self.started(self._californium)
+
+    def choose(self, case: Case, service: Service) -> Server:
+        reasons = []
+        for server in self._by_preference:
+            if case.server in (None, server.name):
+                if not (refusal := server.refusal(service)):
+                    return server
+                reasons.append(f"{server.name}: {refusal}")
+        raise InputError(f"no server can offer the case {case.name!r} ({'; '.join(reasons)})")
+
+    def started(self, server: Server) -> Server:
+        for each in (*server.needs, server):
+            if not each.running:
+                self._started.enter_context(each)
+        return server
 
     def restart(self) -> None:
-        """All of them, since the gateway stands on Californium's ports."""
-        names = [server.name for server in self]
-        self._stop_others()
-        self.californium.stop()
-        self.californium.start()
-        for name in names:
-            self.get(name).warm_up()
-
-    def _make(self, name: str) -> Server:
-        if name == EdhocResponder.name:
-            return EdhocResponder(self.address, self._ports.edhoc)
-        return Gateway(self.address, self._ports.gateway, self._ports.gateway, self.californium)
-
-    def _stop_others(self) -> None:
-        while self._others:
-            self._others.popitem()[1].stop()
+        """All that were running, since one may stand on another's ports."""
+        servers = list(self)
+        for server in servers:
+            server.stop()
+        for server in servers:
+            self.started(server).warm_up()

@@ -1,12 +1,12 @@
-"""What a server is asked to offer, and what every server can do."""
+"""What a server is asked to offer."""
 
 import secrets
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
 
 from coapjoule_analysis.errors import CoapjouleError
-from coapjoule_rig.credential_profiles import Auth
-from coapjoule_rig.credentials import Identity, Psk
+from coapjoule_rig.case import Case
+from coapjoule_rig.credential_profiles import DEFAULT_PROFILE, Auth, load_profiles
+from coapjoule_rig.credentials import Credentials, Identity, Psk
 
 CLIENT_ID, SERVER_ID = b"\x01", b"\x02"
 LARGEST_BLOCK_BYTES = 1024
@@ -71,38 +71,32 @@ class Service:
         return min(1 << (self.mtu - BLOCK_MARGIN_BYTES).bit_length() - 1, LARGEST_BLOCK_BYTES)
 
 
-class Progress(NamedTuple):
-    sent: int
-    """Datagrams sent to the client since `offer` or `restart_statistics`."""
-    next_timer_ms: int | None
-    """How far the paced clock must move for a timer to fire."""
+def profile_of(case: Case) -> str | None:
+    return case.kind.profile or case.credentials
 
 
-class Server(Protocol):
-    name: str
-    ports: dict[str, int]
-    """By listener: udp, dtls, tcp or tls."""
-    versions: dict[str, str]
-
-    def start(self) -> None:
-        """Returns once every port listens."""
-
-    def stop(self) -> None: ...
-
-    def warm_up(self) -> None:
-        """Has the server talk to itself, which is far quicker than waking a board to do it."""
-
-    def offer(self, service: Service) -> None:
-        """Forgets every connection, session and context, and restarts the statistics."""
-
-    def restart_statistics(self) -> None:
-        """Keeps the sessions and the datagram connections, for a board that comes back."""
-
-    def statistics(self) -> dict[str, Any]:
-        """`name`, `requests`, `payload_bytes` received, `connections`, `retransmissions`, `busy_s`
-        and `handshakes`, each with `version`, `suite`, `group`, `resumed`, `early_data`,
-        `connection_id` and `client_authenticated`."""
-
-    def advance(self, received: int, duration_ms: int) -> Progress:
-        """Waits until `received` datagrams have come and been fully dealt with, then moves the
-        paced clock, and returns once all that is due has been sent."""
+def service_for(case: Case, credentials: Credentials, address: str) -> Service:
+    """With a new OSCORE context each time."""
+    profile = profile_of(case) or DEFAULT_PROFILE
+    auth = load_profiles()[profile].auth
+    return Service(
+        identity=credentials.server(
+            DEFAULT_PROFILE if auth == "psk" else profile, address, case.chain_depth or 1
+        ),
+        payload_bytes=case.payload_bytes,
+        protocol=case.protocol,
+        client=credentials.client(profile) if case.mutual or auth == "static_dh" else None,
+        psk=credentials.psk(profile) if auth == "psk" else None,
+        oscore=OscoreContext(credentials.oscore_secret()) if case.kind.shared_context else None,
+        suite=case.suite or "" if case.kind.tls else "",
+        group=case.group or "",
+        ecdhe=bool(case.ecdhe),
+        cookie=case.cookie is not False,
+        tickets=bool(case.tickets),
+        resumption=case.session in ("resumed", "early_data"),
+        early_data=case.session == "early_data",
+        connection_id=bool(case.connection_id),
+        mtu=case.mtu or Service.mtu,
+        retransmit_s=case.server_retransmit_s or Service.retransmit_s,
+        max_retransmit=case.max_retransmit or Service.max_retransmit,
+    )
