@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -41,10 +41,14 @@ class _Evidence:
     """Whatever a run has yielded so far. It is kept however the run ends."""
 
     outcome: Outcome
-    marks: list[Mark]
+    marks: list[Mark] = field(default_factory=list)
     trace: Trace | None = None
     faults: list[str] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
+
+    def forget(self) -> None:
+        self.outcome.device, self.outcome.server = {}, {}
+        self.marks, self.trace, self.faults, self.files = [], None, [], {}
 
 
 class Station:
@@ -89,7 +93,7 @@ class Station:
             settings=_settings(run.case, task),
         )
         outcome.settings |= {"pcap": True} if self.pcap and task == "exchange" else {}
-        evidence = _Evidence(outcome, [])
+        evidence = _Evidence(outcome)
         case = run.case
         try:
             if isinstance(case, PrimitiveCase):
@@ -97,14 +101,7 @@ class Station:
                 result = self._measure(run, task, {}, metering, evidence).result
                 evidence.faults = evidence.faults or list(case.faults(result))
             elif task == "exchange":
-                own = case.uri is None
-                if own and conditions is None and (self.pcap or needs_relay(case)):
-                    conditions = conditions_of(case, run.seed)
                 self._exchange(run, case, metering, conditions, evidence)
-                direct = conditions is None and self.equipment.virtual_board is not None
-                if own and direct and outran_a_timer(case, evidence.marks):
-                    evidence = _Evidence(outcome, [])
-                    self._exchange(run, case, metering, conditions_of(case, run.seed), evidence)
             else:
                 self.equipment.brief({})
                 self._measure(run, task, {}, metering, evidence)
@@ -135,16 +132,32 @@ class Station:
         if case.uri is not None:
             external = ExternalServer(case, self._credentials.folder)
             self._converse(run, case, metering, external, evidence)
-            return
+        elif conditions is not None or self.pcap or needs_relay(case):
+            conditions = conditions or conditions_of(case, run.seed)
+            self._with_own_server(run, case, metering, conditions, evidence)
+        else:
+            self._with_own_server(run, case, metering, None, evidence)
+            if self.equipment.virtual_board is not None and outran_a_timer(case, evidence.marks):
+                evidence.forget()
+                self._with_own_server(run, case, metering, conditions_of(case, run.seed), evidence)
+
+    def _with_own_server(
+        self,
+        run: PlannedRun,
+        case: Case,
+        metering: Metering,
+        conditions: Conditions | None,
+        evidence: _Evidence,
+    ) -> None:
+        service = self.service(case)
+        server = self.servers.started(self.servers.choose(case, service))
         relay_at = (self.servers.address, self.equipment.bench.server.ports.relay)
-        path = Path(case, self.server_for(case), conditions, relay_at, self.equipment.virtual_board)
-        with ExitStack() as stack:
-            stack.callback(path.close)
-            own = OwnServer(case, self.service(case), path, self.public_address, self.pcap)
+        board = self.equipment.virtual_board
+        with closing(Path(case, server, conditions, relay_at, board)) as path:
+            own = OwnServer(case, service, path, self.public_address, self.pcap)
             try:
                 self._converse(run, case, metering, own, evidence)
             finally:
-                stack.close()  # The relay may still be taking in the last packets.
                 evidence.files |= own.packet_files() if self.pcap else {}
 
     def _converse(
