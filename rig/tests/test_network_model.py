@@ -18,6 +18,7 @@ from coapjoule_rig.station import Station
 from coapjoule_rig.virtual.profile import load_profile
 from network_support import datagrams, disturbed, values, waits
 from rig_support import attempt, make_case, perform, true_run_j
+from wire_relay import relayed
 
 RADIO = load_profile().radio
 SUPPLY = load_profile().supply
@@ -31,10 +32,10 @@ def energy_j(raw):
 @pytest.mark.parametrize("protocol", ["coap", "oscore", "dtls12", "tls13"])
 def test_a_relay_with_nothing_to_do_changes_no_time(station, protocol):
     direct = perform(station, protocol, seed=5)
-    relayed = disturbed(station, protocol, metering="normal")
+    passed_on = disturbed(station, protocol, metering="normal")
     assert "relay" not in direct.outcome.server
-    assert relayed.outcome.server["relay"]["up"]["bytes"] == sum(values(direct, "net.send"))
-    assert [m.time_s for m in relayed.marks] == pytest.approx(
+    assert passed_on.outcome.server["relay"]["up"]["bytes"] == sum(values(direct, "net.send"))
+    assert [m.time_s for m in passed_on.marks] == pytest.approx(
         [m.time_s for m in direct.marks], abs=2e-5
     )
 
@@ -57,6 +58,18 @@ def test_the_same_seed_gives_the_same_run_on_a_slow_host(station, monkeypatch, p
     assert slow.marks == quick.marks
     assert slow.outcome.server["relay"] == quick.outcome.server["relay"]
     assert energy_j(slow) == pytest.approx(energy_j(quick), rel=1e-9)
+
+
+@pytest.mark.parametrize("protocol", ["dtls12", "dtls13"])
+def test_a_slow_host_does_not_fire_the_servers_timer_without_the_relay(station, protocol):
+    def stall(direction, datagram):
+        time.sleep(0.25 if direction == UP else 0)
+        return [(direction, datagram)]
+
+    fields = {"credentials": "psk", "cookie": False, "server_retransmit_s": 0.1}
+    with relayed(station, protocol, stall):
+        server = perform(station, protocol, **fields).outcome.server
+    assert (server.get("relay"), server["retransmissions"]) == (None, 0)
 
 
 def test_as_many_datagrams_are_lost_as_was_asked(station):

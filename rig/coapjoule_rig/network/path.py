@@ -67,6 +67,8 @@ class Path:
     ) -> None:
         self.server = server
         self.port = server.ports[case.kind.listener]
+        self.paced = board is not None and not case.kind.stream
+        """Whether the server's timers stand still, but for a conductor that moves them."""
         self.first_contact = Passage(Conditions(mtu=case.mtu))
         self.measured = Passage(conditions or Conditions())
         self._board = board
@@ -82,11 +84,6 @@ class Path:
     @property
     def relayed(self) -> bool:
         return self._relay is not None
-
-    @property
-    def paced(self) -> bool:
-        """Whether the server's timers must run on the conductor's clock."""
-        return self._board is not None and isinstance(self._relay, DatagramRelay)
 
     def fault(self, passage: Passage, status: object) -> str:
         """A firewall's silence would otherwise pass for the case's loss."""
