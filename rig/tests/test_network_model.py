@@ -147,6 +147,11 @@ def test_a_delay_beyond_the_time_out_is_no_valid_run(station, protocol):
     assert "time" in attempt(station, protocol, delay_s=1, timeout_s=1.5).outcome.reason
 
 
+def test_a_time_out_with_nothing_lost_does_not_pass_for_loss(station):
+    raw = disturbed(station, "coap", loss=1e-9, delay_s=1, timeout_s=1.5)
+    assert "although the relay lost nothing" in raw.outcome.reason
+
+
 def test_a_board_that_computes_past_its_time_out_gives_up(station):
     assert (
         attempt(station, "dtls12", cpu_mhz=80, timeout_s=0.1).outcome.device["status"] == "timeout"

@@ -86,11 +86,17 @@ class Path:
         return self._relay is not None
 
     def fault(self, passage: Passage, status: object) -> str:
-        """A firewall's silence would otherwise pass for the case's loss."""
+        """Silence that the relay did not cause would otherwise pass for the case's loss."""
         if self._relay is not None and not passage.packets and status in ("ok", "timeout"):
             return (
                 f"nothing from the board reached the relay on port {self.port}; set relay in the "
                 "bench's [server.ports] table, and let that port through this computer's firewall"
+            )
+        fates = {packet.fate for packet in passage.packets}
+        if status == "timeout" and passage.conditions.loss and fates == {"passed"}:
+            return (
+                "the board timed out although the relay lost nothing; raise timeout_s, "
+                "or try the case without loss"
             )
         return passage.fault()
 
