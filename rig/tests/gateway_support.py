@@ -7,9 +7,12 @@ import ssl
 import subprocess
 from contextlib import contextmanager
 
+from coapjoule_rig.credential_profiles import load_profiles
 from coapjoule_rig.credentials import Credentials
+from coapjoule_rig.protocols import PROTOCOLS
 from coapjoule_rig.servers.gateway import Gateway
 from coapjoule_rig.servers.service import Service
+from coapjoule_rig.suites import exchange_12, suites_for
 
 HOST = "127.0.0.1"
 PATIENCE_S = 30
@@ -27,6 +30,8 @@ def running_gateway(server):
 
 def make_service(protocol, profile="ecdsa256", depth=1, mutual=False, **fields):
     credentials = Credentials()
+    exchange = exchange_12(load_profiles()[profile], False, "")
+    fields.setdefault("suite", suites_for("" if PROTOCOLS[protocol].tls13 else exchange)[0].name)
     if profile == "psk":
         fields["psk"], profile = credentials.psk(), "ecdsa256"
     if mutual:

@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 from coapjoule_rig.credentials import Credentials, Psk
-from coapjoule_rig.servers import gateway_suites
 from coapjoule_rig.servers.gateway import Gateway
 from coapjoule_rig.servers.service import ServerError
+from coapjoule_rig.suites import SUITES
 from gateway_support import (
     HOST,
     PAYLOAD,
@@ -33,20 +33,22 @@ def openssl_names():
     return {line.split()[0]: line.split()[2] for line in listing.splitlines()}
 
 
-def test_every_suite_that_openssl_also_has_carries_a_request(gateway):
+def test_it_has_every_suite_and_openssl_agrees_on_those_that_it_knows(gateway):
     names, tried = openssl_names(), 0
-    for suite, exchange in gateway_suites.SUITES_1_2.items():
-        if suite in names:
-            profile = "psk" if "PSK" in exchange else "rsa2048" if "RSA" in exchange else "ecdsa256"
-            gateway.offer(service := make_service("tls12", profile, suite=suite))
+    for suite, exchange, _ in SUITES.values():
+        profile = "psk" if "PSK" in exchange else "rsa2048" if "RSA" in exchange else "ecdsa256"
+        fields = {"group": "ffdhe2048"} if exchange.startswith("DHE_") else {}
+        service = make_service("tls12" if exchange else "tls13", profile, suite=suite, **fields)
+        gateway.offer(service)
+        if not exchange:
+            assert openssl_get(gateway, service, "-ciphersuites", suite), suite
+        elif suite in names:
             assert openssl_get(gateway, service, "-cipher", f"{names[suite]}:@SECLEVEL=0"), suite
-            assert handshakes(gateway, "suite") == [(suite,)]
-            tried += 1
-    assert tried > 30
-    for suite in gateway_suites.SUITES_1_3:
-        gateway.offer(service := make_service("tls13", suite=suite))
-        assert openssl_get(gateway, service, "-ciphersuites", suite), suite
+        else:
+            continue
         assert handshakes(gateway, "suite") == [(suite,)]
+        tried += 1
+    assert tried > 30
 
 
 @pytest.mark.parametrize("protocol", VERSIONS)
@@ -61,24 +63,19 @@ def test_both_ends_prove_themselves_in_the_exact_group(gateway, protocol, profil
     assert seen == [(VERSIONS[protocol], group, True, False)]
 
 
-@pytest.mark.parametrize(
-    ("suite", "group"),
-    [
-        ("TLS_DHE_RSA_WITH_AES_128_GCM_SHA256", "ffdhe3072"),
-        ("TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256", "secp224r1"),
-    ],
-)
-def test_the_groups_for_study(gateway, suite, group):
-    gateway.offer(service := make_service("dtls12", "rsa2048", suite=suite, group=group))
+def test_the_larger_finite_field(gateway):
+    suite = "TLS_DHE_RSA_WITH_AES_128_GCM_SHA256"
+    gateway.offer(service := make_service("dtls12", "rsa2048", suite=suite, group="ffdhe3072"))
     if suite not in openssl_names():
         pytest.skip(f"this OpenSSL has no {suite}")
-    assert openssl_get(gateway, service, "-cipher", openssl_names()[suite], "-groups", "P-224")
-    assert handshakes(gateway, "group") == [(group,)]
+    assert openssl_get(gateway, service, "-cipher", openssl_names()[suite])
+    assert handshakes(gateway, "group") == [("ffdhe3072",)]
 
 
 @pytest.mark.parametrize("group", ["secp256r1", "secp384r1", "x25519"])
 def test_a_psk_in_tls12_has_the_exact_group(gateway, group):
-    gateway.offer(service := make_service("tls12", "psk", group=group))
+    suite = "TLS_ECDHE_PSK_WITH_CHACHA20_POLY1305_SHA256"
+    gateway.offer(service := make_service("tls12", "psk", suite=suite, group=group))
     assert openssl_get(gateway, service, "-cipher", "kECDHEPSK")
     assert handshakes(gateway, "group") == [(group,)]
 
@@ -117,7 +114,7 @@ def test_a_wrong_psk_is_refused(gateway, protocol, fault):
 @pytest.mark.parametrize(
     ("offered", "options"),
     [
-        ({"protocol": "tls13"}, []),
+        ({"protocol": "tls13", "suite": "TLS_AES_128_GCM_SHA256"}, []),
         ({"suite": "TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384"}, ["-cipher", "AES128+aRSA"]),
         ({"group": "x25519"}, ["-groups", "P-256"]),
         ({}, ["-cipher", "kRSA:kDHE:SHA1:SHA256:SHA384"]),
@@ -127,13 +124,6 @@ def test_nothing_but_the_service_is_on_offer(gateway, offered, options):
     client = make_service("tls12", "rsa2048")
     gateway.offer(replace(client, **offered))
     assert_refused(gateway, client, *options)
-
-
-def test_without_a_protocol_it_speaks_them_all(gateway):
-    gateway.offer(service := make_service(""))
-    for protocol in VERSIONS:
-        assert openssl_get(gateway, replace(service, protocol=protocol))
-    assert handshakes(gateway, "version") == [(version,) for version in VERSIONS.values()]
 
 
 def test_the_csm_and_the_response_are_a_record_each_and_all_is_counted(gateway):
@@ -159,15 +149,7 @@ def test_the_csm_and_the_response_are_a_record_each_and_all_is_counted(gateway):
     ("protocol", "profile", "fields", "reason"),
     [
         ("oscore", "psk", {}, "only TLS and DTLS"),
-        ("dtls12", "psk", {"suite": "TLS_ECDHE_PSK_WITH_AES_128_CCM_8_SHA256"}, "has no TLS_"),
-        ("tls12", "psk", {"suite": "TLS_AES_128_GCM_SHA256"}, "not a suite of tls12"),
-        ("tls12", "ed25519", {"suite": "TLS_RSA_WITH_AES_128_CBC_SHA"}, "rsa, not ed25519"),
-        ("tls12", "ecdsa256", {"suite": "TLS_ECDH_RSA_WITH_AES_128_CBC_SHA"}, "signed with RSA"),
-        ("tls12", "ecdsa256", {"group": "secp256r1mlkem768"}, "secp256r1mlkem768"),
-        ("tls13", "ecdsa256", {"group": "ffdhe2048"}, "ffdhe2048"),
         ("dtls13", "ecdsa256", {"early_data": True}, "only in TLS 1.3"),
-        ("tls13", "ecdsa256", {"connection_id": True}, "only DTLS"),
-        ("dtls13", "ecdsa256", {"mtu": 100}, "MTU"),
         ("dtls13", "ecdsa256", {"mtu": 384, "resumption": True, "tickets": True}, "mtu of 512"),
     ],
 )
@@ -176,6 +158,15 @@ def test_what_it_lacks_is_refused_with_the_reason(gateway, protocol, profile, fi
     assert reason in Gateway.refusal(service)
     with pytest.raises(ServerError, match=reason):
         gateway.offer(service)
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [({"suite": "TLS_NONE"}, "the suite"), ({"group": "none"}, "the group")],
+)
+def test_what_no_case_can_ask_for_is_still_an_error(gateway, fields, reason):
+    with pytest.raises(ServerError, match=reason):
+        gateway.offer(make_service("dtls12", **fields))
 
 
 def test_a_damaged_key_is_an_error_and_leaves_nothing_on_offer(gateway):

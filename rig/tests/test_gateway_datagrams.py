@@ -152,7 +152,7 @@ def test_dtls12_resumes(gateway, tmp_path, tickets, cookie):
 
 
 def test_garbage_harms_no_connection(gateway, peer):
-    gateway.offer(service := make_service("", "psk", connection_id=True))
+    gateway.offer(service := make_service("dtls12", "psk", connection_id=True))
     chance, (hello,) = random.Random(1), hello_fragments()
     with openssl(gateway.ports["dtls"], "dtls12", *openssl_credentials(service)) as process:
         process.stdin.write(DATAGRAM_GET)

@@ -15,7 +15,6 @@ from coapjoule_rig.bench import load_bench
 from coapjoule_rig.credentials import Credentials
 from coapjoule_rig.device.device import Device
 from coapjoule_rig.plan import load_plan
-from coapjoule_rig.servers import gateway_suites
 from coapjoule_rig.suites import SUITES
 from coapjoule_rig.views.results import show_results
 from rig_support import campaign_of, lend_server, make_case
@@ -115,10 +114,6 @@ def test_what_cannot_run_is_refused_with_the_reason(protocol, fields, reason):
 def test_a_named_dhe_suite_brings_its_group():
     case = make_case("tls12", credentials="psk", suite="TLS_DHE_PSK_WITH_AES_128_CCM")
     assert (case.ecdhe, case.group) == (True, "ffdhe2048")
-
-
-def test_the_gateway_has_every_suite_that_a_case_can_name():
-    assert set(SUITES) <= {*gateway_suites.SUITES_1_2, *gateway_suites.SUITES_1_3}
 
 
 @pytest.mark.parametrize(

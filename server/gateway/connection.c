@@ -104,9 +104,9 @@ bool connection_reach_upstream(connection_t *connection) {
         return true;
     }
     if (connection->is_datagram) {
-        connection->upstream = sockets_connect(SOCK_DGRAM, service.udp_port);
+        connection->upstream = sockets_connect(SOCK_DGRAM, service.upstream_port);
     } else {
-        connection->upstream = sockets_connect(SOCK_STREAM, service.tcp_port);
+        connection->upstream = sockets_connect(SOCK_STREAM, service.upstream_port);
         connection_await_answer(connection); /* its CSM */
     }
     if (connection->upstream < 0) {

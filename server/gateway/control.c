@@ -28,13 +28,11 @@ static void begin_reply(const command_t *command) {
 static void start(command_t *command) {
     typedef struct {
         char address[INET6_ADDRSTRLEN];
-        uint32_t dtls;
-        uint32_t tls;
+        uint32_t port;
     } start_t;
     static const command_field_t fields[] = {
         COMMAND_TEXT(start_t, address),
-        COMMAND_NUMBER(start_t, dtls, 0, 65535),
-        COMMAND_NUMBER(start_t, tls, 0, 65535),
+        COMMAND_NUMBER(start_t, port, 0, 65535),
         {0},
     };
     start_t given = {0};
@@ -45,11 +43,11 @@ static void start(command_t *command) {
         command_reject(command, "the address", "must be numeric");
         return;
     }
-    ports_t ports = {given.dtls, given.tls};
+    ports_t ports = {given.port, given.port};
     const int error = loop_listen(&ports);
     if (error != 0) {
         char subject[32];
-        (void)snprintf(subject, sizeof subject, "port %u or %u:", given.dtls, given.tls);
+        (void)snprintf(subject, sizeof subject, "port %u:", given.port);
         command_reject(command, subject, strerror(error));
         return;
     }
@@ -94,15 +92,13 @@ static void add(command_t *command) {
 #define NUMBER(key, lowest, highest) COMMAND_NUMBER(service_t, key, lowest, highest)
 
 static void offer(command_t *command) {
-    static const char *const VERSIONS[] = {"none", "1.2", "1.3", "both", NULL};
     static const command_field_t fields[] = {
-        COMMAND_CHOICE(service_t, tls, VERSIONS),
-        COMMAND_CHOICE(service_t, dtls, VERSIONS),
-        COMMAND_TEXT(service_t, suites),
+        NUMBER(datagrams, 0, 1),
+        NUMBER(tls13, 0, 1),
+        NUMBER(upstream_port, 0, 65535),
+        COMMAND_TEXT(service_t, suite),
         COMMAND_TEXT(service_t, group),
         COMMAND_TEXT(service_t, psk_identity),
-        NUMBER(tcp_port, 0, 65535),
-        NUMBER(udp_port, 0, 65535),
         NUMBER(raw_keys, 0, 1),
         NUMBER(ecdhe, 0, 1),
         NUMBER(cookie, 0, 1),

@@ -5,6 +5,7 @@
 #include "flight.h"
 #include "service.h"
 
+#define SMALLEST_CURVE_BYTES 32
 #define REPEAT_ALLOWED 0
 #define REPEAT_BARRED INT64_MAX
 /* A shorter first fragment would be mostly headers. */
@@ -18,15 +19,13 @@ bool internals_resumed(const WOLFSSL *ssl) {
     return ssl->options.resuming && !ssl->options.isPSK;
 }
 
-void internals_choose_curve(WOLFSSL *ssl, uint16_t least_bytes) {
+void internals_allow_any_curve(WOLFSSL *ssl) {
     ssl->ecdhCurveOID = 0;
-    ssl->eccTempKeySz = least_bytes;
+    ssl->eccTempKeySz = SMALLEST_CURVE_BYTES;
 }
 
 static int curve_group(word32 oid) {
     switch (oid) {
-    case ECC_SECP224R1_OID:
-        return WOLFSSL_ECC_SECP224R1;
     case ECC_SECP256R1_OID:
         return WOLFSSL_ECC_SECP256R1;
     case ECC_SECP384R1_OID:

@@ -11,7 +11,7 @@ bool internals_is_1_3(const WOLFSSL *ssl);
 bool internals_resumed(const WOLFSSL *ssl);
 
 /** For ECDHE in (D)TLS 1.2, which would insist on the curve of the server's own key. */
-void internals_choose_curve(WOLFSSL *ssl, uint16_t least_bytes);
+void internals_allow_any_curve(WOLFSSL *ssl);
 
 /** The group of this handshake's own key exchange, or 0. */
 int internals_group(const WOLFSSL *ssl);

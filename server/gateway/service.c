@@ -1,6 +1,5 @@
 #include "service.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include <wolfssl/wolfcrypt/dh.h>
@@ -20,7 +19,6 @@ static const struct {
     {"x25519", WOLFSSL_ECC_X25519, false},
     {"secp384r1", WOLFSSL_ECC_SECP384R1, false},
     {"secp256r1mlkem768", WOLFSSL_SECP256R1MLKEM768, false},
-    {"secp224r1", WOLFSSL_ECC_SECP224R1, true},
     {"ffdhe2048", WOLFSSL_FFDHE_2048, true},
     {"ffdhe3072", WOLFSSL_FFDHE_3072, true},
 };
@@ -30,13 +28,11 @@ service_t service;
 static COMMAND_BYTES(SERVICE_MAX_CHAIN_BYTES) credentials[CREDENTIAL_COUNT];
 static int groups[COUNT(GROUPS)];
 static int group_count;
-static WOLFSSL_CTX *stream_context;
-static WOLFSSL_CTX *datagram_context;
+static WOLFSSL_CTX *on_offer;
 
 void service_withdraw(void) {
-    wolfSSL_CTX_free(stream_context);
-    wolfSSL_CTX_free(datagram_context);
-    stream_context = datagram_context = NULL;
+    wolfSSL_CTX_free(on_offer);
+    on_offer = NULL;
     wolfSSL_CTX_flush_sessions(NULL, (long)UINT32_MAX);
     memset(credentials, 0, sizeof credentials);
     service = (service_t){0};
@@ -75,12 +71,10 @@ static unsigned int find_psk(WOLFSSL *ssl, const char *identity, unsigned char *
     return size;
 }
 
-/* In (D)TLS 1.3 a PSK is for one suite, and ours is for the service's first. */
+/* In (D)TLS 1.3 a PSK is for one suite. */
 static unsigned int find_psk_and_suite(WOLFSSL *ssl, const char *identity, unsigned char *key,
                                        unsigned int capacity, const char **suite) {
-    static char first[64];
-    (void)snprintf(first, sizeof first, "%.*s", (int)strcspn(service.suites, ":"), service.suites);
-    *suite = first;
+    *suite = service.suite;
     return find_psk(ssl, identity, key, capacity);
 }
 
@@ -132,7 +126,7 @@ static int use_groups(WOLFSSL_CTX *context) {
     if (group_count == 0) {
         return WOLFSSL_FAILURE;
     }
-    if (strstr(service.suites, "TLS_DHE_") == NULL) {
+    if (strstr(service.suite, "TLS_DHE_") == NULL) {
         return WOLFSSL_SUCCESS;
     }
     /* wolfSSL takes DHE-PSK with CCM for an elliptic suite, and wants a curve in common. */
@@ -142,8 +136,8 @@ static int use_groups(WOLFSSL_CTX *context) {
     return wolfSSL_CTX_SetTmpDH(context, field->p, (int)field->p_len, field->g, (int)field->g_len);
 }
 
-static int use_suites(WOLFSSL_CTX *context) {
-    return wolfSSL_CTX_set_cipher_list(context, service.suites);
+static int use_suite(WOLFSSL_CTX *context) {
+    return wolfSSL_CTX_set_cipher_list(context, service.suite);
 }
 
 static int use_session_policy(WOLFSSL_CTX *context) {
@@ -164,7 +158,14 @@ static int use_session_policy(WOLFSSL_CTX *context) {
     return WOLFSSL_SUCCESS;
 }
 
-static bool make_context(WOLFSSL_CTX **context, wolfSSL_method_func method, command_t *command) {
+static WOLFSSL_METHOD *method(void) {
+    if (service.datagrams) {
+        return service.tls13 ? wolfDTLSv1_3_server_method() : wolfDTLSv1_2_server_method();
+    }
+    return service.tls13 ? wolfTLSv1_3_server_method() : wolfTLSv1_2_server_method();
+}
+
+static bool make_context(command_t *command) {
     static const struct {
         int (*take)(WOLFSSL_CTX *context);
         const char *subject;
@@ -172,18 +173,15 @@ static bool make_context(WOLFSSL_CTX **context, wolfSSL_method_func method, comm
         {use_identity, "the server's chain or key:"},
         {demand_client, "the client's CA or key:"},
         {use_groups, "the group:"},
-        {use_suites, "the suite:"},
+        {use_suite, "the suite:"},
         {use_session_policy, "the session policy:"},
     };
-    if (method == NULL) {
-        return true;
-    }
-    *context = wolfSSL_CTX_new(method(NULL));
-    if (*context == NULL) {
+    on_offer = wolfSSL_CTX_new(method());
+    if (on_offer == NULL) {
         return command_reject(command, "wolfSSL", "cannot make a context");
     }
     for (size_t i = 0; i < COUNT(STEPS); i++) {
-        const int result = STEPS[i].take(*context);
+        const int result = STEPS[i].take(on_offer);
         if (result != WOLFSSL_SUCCESS) {
             return command_reject(command, STEPS[i].subject,
                                   result == WOLFSSL_FAILURE
@@ -195,22 +193,11 @@ static bool make_context(WOLFSSL_CTX **context, wolfSSL_method_func method, comm
 }
 
 bool service_offer(const service_t *wanted, command_t *command) {
-    static const wolfSSL_method_func TLS[] = {
-        [VERSIONS_1_2] = wolfTLSv1_2_server_method_ex,
-        [VERSIONS_1_3] = wolfTLSv1_3_server_method_ex,
-        [VERSIONS_BOTH] = wolfSSLv23_server_method_ex,
-    };
-    static const wolfSSL_method_func DTLS[] = {
-        [VERSIONS_1_2] = wolfDTLSv1_2_server_method_ex,
-        [VERSIONS_1_3] = wolfDTLSv1_3_server_method_ex,
-        [VERSIONS_BOTH] = wolfDTLS_server_method_ex,
-    };
-    if (stream_context != NULL || datagram_context != NULL) {
+    if (on_offer != NULL) {
         return command_reject(command, "a service", "is already on offer");
     }
     service = *wanted;
-    const bool made = make_context(&stream_context, TLS[service.tls], command) &&
-                      make_context(&datagram_context, DTLS[service.dtls], command);
+    const bool made = make_context(command);
     if (!made) {
         service_withdraw();
     }
@@ -224,14 +211,14 @@ static int choose_psk_mode(WOLFSSL *ssl, void *context) {
 }
 
 WOLFSSL *service_new_session(bool datagrams) {
-    WOLFSSL_CTX *context = datagrams ? datagram_context : stream_context;
-    WOLFSSL *ssl = context == NULL ? NULL : wolfSSL_new(context);
+    const bool offered = on_offer != NULL && datagrams == (service.datagrams != 0);
+    WOLFSSL *ssl = offered ? wolfSSL_new(on_offer) : NULL;
     /* Groups that are set on a context do not bind (D)TLS 1.2. */
     if (ssl == NULL || wolfSSL_set_groups(ssl, groups, group_count) != WOLFSSL_SUCCESS) {
         wolfSSL_free(ssl);
         return NULL;
     }
-    internals_choose_curve(ssl, groups[0] == WOLFSSL_ECC_SECP224R1 ? 28 : 32);
+    internals_allow_any_curve(ssl);
     if (datagrams && service.cookie) {
         /* Any sooner, and a HelloRetryRequest would never ask for a key share. */
         wolfDTLS_SetChGoodCb(ssl, choose_psk_mode, NULL);

@@ -1,4 +1,4 @@
-/* What the gateway offers, and the wolfSSL contexts that are made from it. */
+/* What the gateway offers, and the wolfSSL context that is made from it. */
 #pragma once
 
 #include "command.h"
@@ -7,19 +7,11 @@
 #define SERVICE_MAX_MTU 16384U
 #define SERVICE_MAX_CHAIN_BYTES 16384U
 
-typedef enum {
-    VERSIONS_NONE,
-    VERSIONS_1_2,
-    VERSIONS_1_3,
-    VERSIONS_BOTH
-} versions_t;
-
 typedef struct {
-    uint32_t tls; /* versions_t */
-    uint32_t dtls;
-    uint32_t tcp_port; /* upstream */
-    uint32_t udp_port;
-    char suites[2048]; /* IANA names, with colons between */
+    uint32_t datagrams;
+    uint32_t tls13;
+    uint32_t upstream_port;
+    char suite[64]; /* as IANA names it */
     char group[32];
     uint32_t raw_keys;
     char psk_identity[129];

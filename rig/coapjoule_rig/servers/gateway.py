@@ -10,17 +10,19 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from coapjoule_rig import build
 from coapjoule_rig.credentials import Identity
 from coapjoule_rig.device import lines
-from coapjoule_rig.servers import gateway_suites
 from coapjoule_rig.servers.californium import Californium
 from coapjoule_rig.servers.server import Progress, Server
 from coapjoule_rig.servers.service import ServerError, Service
 
+_MTU_FOR_A_TICKET = 512
 _PART_BYTES = 2048
 _ED25519_KEY_PAIR = bytes.fromhex("3050 020101 300506032b6570 04220420") + b"%s\x81\x20%s"
 _FLAGS = ("resumed", "early_data", "connection_id", "client_authenticated")
 
 
 class Gateway(Server):
+    """It has every suite and group that a case can name."""
+
     name = "gateway"
 
     def __init__(self, address: str, port: int, upstream: Californium) -> None:
@@ -33,15 +35,21 @@ class Gateway(Server):
     def refusal(service: Service) -> str:
         if sys.platform != "linux":
             return build.GATEWAY_NEEDS_LINUX
-        return gateway_suites.refusal(service)
+        kind = service.kind
+        if not kind.tls:
+            return f"the gateway ends only TLS and DTLS, not {service.protocol}"
+        if service.early_data and not (kind.stream and kind.tls13):
+            return "the gateway takes early data only in TLS 1.3"
+        offers_ticket = not kind.stream and service.resumption and service.tickets
+        if offers_ticket and service.mtu < _MTU_FOR_A_TICKET:
+            return f"a ClientHello with the gateway's ticket needs an mtu of {_MTU_FOR_A_TICKET}"
+        return ""
 
     def command(self) -> list[str]:
         return [str(build.gateway())]
 
     def _listen(self) -> tuple[dict[str, int], dict[str, str]]:
-        reply = self._ask(
-            "start", {"address": self._address, "dtls": self._port, "tls": self._port}
-        )
+        reply = self._ask("start", {"address": self._address, "port": self._port})
         ports = {listener: int(reply[listener]) for listener in ("dtls", "tls")}
         return ports, {**self._upstream.versions, "wolfssl": reply["wolfssl"]}
 
@@ -52,8 +60,8 @@ class Gateway(Server):
             for start in range(0, len(data), _PART_BYTES):
                 part = data[start : start + _PART_BYTES]
                 self._ask("add", {"credential": credential, "data": part})
-        ports = {f"{name}_port": self._upstream.ports[name] for name in ("udp", "tcp")}
-        self._ask("offer", _fields(service) | ports)
+        port = self._upstream.ports["tcp" if service.kind.stream else "udp"]
+        self._ask("offer", _fields(service) | {"upstream_port": port})
 
     def restart_statistics(self) -> None:
         self._ask("restart", {})
@@ -115,14 +123,11 @@ def _key_der(identity: Identity) -> bytes:
 
 
 def _fields(service: Service) -> dict[str, lines.Value]:
-    suites = gateway_suites.suites(service)
-    found = {"1.3" if suite in gateway_suites.SUITES_1_3 else "1.2" for suite in suites}
-    versions = found.pop() if len(found) == 1 else "both"
     return {
-        "tls": "none" if service.protocol.startswith("dtls") else versions,
-        "dtls": "none" if service.protocol.startswith("tls") else versions,
-        "suites": ":".join(suites),
-        "group": gateway_suites.group(service),
+        "datagrams": not service.kind.stream,
+        "tls13": service.kind.tls13,
+        "suite": service.suite,
+        "group": service.group,
         "raw_keys": service.auth == "raw_key",
         "psk_identity": service.psk.identity if service.psk else "",
         "ecdhe": service.ecdhe,

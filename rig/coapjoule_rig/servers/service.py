@@ -7,6 +7,7 @@ from coapjoule_analysis.errors import CoapjouleError
 from coapjoule_rig.case import Case
 from coapjoule_rig.credential_profiles import DEFAULT_PROFILE, Auth, load_profiles
 from coapjoule_rig.credentials import Credentials, Identity, Psk
+from coapjoule_rig.protocols import PROTOCOLS, Protocol
 
 CLIENT_ID, SERVER_ID = b"\x01", b"\x02"
 LARGEST_BLOCK_BYTES = 1024
@@ -34,15 +35,16 @@ class Service:
     """Unused with a PSK, or without security."""
     payload_bytes: int = 11
     protocol: str = ""
-    """The case's. Empty for all that the server has."""
+    """The case's. Only Californium takes an empty one, for all that it has."""
     client: Identity | None = None
     """If set, the client must have this raw key, or a certificate from this one's CA."""
     psk: Psk | None = None
     oscore: OscoreContext | None = None
 
     suite: str = ""
-    """Empty for any that the server has; and so `group`."""
+    """Only Californium takes an empty one, for any that it has."""
     group: str = ""
+    """Empty for any, or if the suite has no use for one."""
     ecdhe: bool = False
     """Whether a (D)TLS 1.3 handshake with a PSK or a ticket has a key exchange."""
     cookie: bool = True
@@ -60,6 +62,10 @@ class Service:
     max_retransmit: int = 4
     paced: bool = False
     """The retransmission timers then run only in `Server.advance`."""
+
+    @property
+    def kind(self) -> Protocol:
+        return PROTOCOLS[self.protocol]
 
     @property
     def auth(self) -> Auth:

@@ -60,7 +60,6 @@ int64_t clock_ticket_ms(void);
 #endif
 #define HAVE_ECC
 #define ECC_USER_CURVES
-#define HAVE_ECC224
 #define HAVE_ECC384
 #define ECC_TIMING_RESISTANT
 #define WOLFSSL_VALIDATE_ECC_IMPORT
