@@ -6,6 +6,7 @@ from itertools import cycle
 import pytest
 
 from coapjoule_rig.credentials import Credentials
+from coapjoule_rig.protocols import PROTOCOLS
 from coapjoule_rig.servers import californium_limits
 from coapjoule_rig.servers.californium import Californium
 from coapjoule_rig.servers.service import ServerError, service_for
@@ -20,7 +21,8 @@ RAW_KEYS = ["raw-ecdsa256", "raw-ed25519"]
 def accepted_cases():
     """Each suite with each kind of key. The other fields take turns."""
     groups, turns = cycle(californium_limits.GROUPS), cycle(range(4))
-    for protocol, names in californium_limits.SUITES.items():
+    for protocol in ("tls13", "tls12", "dtls12"):
+        names = californium_limits.SUITES[PROTOCOLS[protocol].version]
         for suite in (suite for suite in SUITES.values() if suite.name in names):
             for profile in profiles_for(protocol, suite.exchange):
                 turn = next(turns)

@@ -61,22 +61,23 @@ def _fields(service: Service) -> dict[str, object]:
         "recipient_id": CLIENT_ID.hex(),
     }
     fields: dict[str, object] = {
-        "protocol": "none",
         "payload_bytes": service.payload_bytes,
         "mtu": service.mtu,
         "block_bytes": service.block_bytes,
         "paced": service.paced,
         "oscore": oscore,
     }
-    if service.protocol in californium_limits.PLAIN_PROTOCOLS:
-        return fields
-    return fields | _security(service)
+    if not service.protocol:
+        return fields | _security(service) | {"protocol": "all"}
+    if not service.kind.tls:
+        return fields | {"protocol": "none"}
+    version = "13" if service.kind.tls13 else "12"
+    return fields | _security(service) | {"protocol": service.kind.listener + version}
 
 
 def _security(service: Service) -> dict[str, object]:
     psk = service.psk and {"identity": service.psk.identity, "key": service.psk.key.hex()}
     return {
-        "protocol": service.protocol or "all",
         **({} if service.psk else _files(service.identity)),
         "raw_key": service.auth == "raw_key",
         "client": service.client and _trust(service.client),

@@ -2,22 +2,22 @@
 
 from coapjoule_rig.servers.service import Service
 
-PLAIN_PROTOCOLS = ("coap", "coap-tcp", "oscore")
 GROUPS = ("secp256r1", "secp384r1", "x25519")
 
 _GCM = ("AES_128_GCM_SHA256", "AES_256_GCM_SHA384")
 _CCM = ("AES_128_CCM", "AES_128_CCM_8", "AES_256_CCM", "AES_256_CCM_8")
 _JAVA = (*_GCM, "CHACHA20_POLY1305_SHA256")
 SUITES = {
-    "tls13": {f"TLS_{cipher}" for cipher in _JAVA},
-    "tls12": {f"TLS_ECDHE_{key}_WITH_{cipher}" for key in ("RSA", "ECDSA") for cipher in _JAVA},
-    "dtls12": {
+    "TLSv1.3": {f"TLS_{cipher}" for cipher in _JAVA},
+    "TLSv1.2": {f"TLS_ECDHE_{key}_WITH_{cipher}" for key in ("RSA", "ECDSA") for cipher in _JAVA},
+    "DTLSv1.2": {
         *(f"TLS_ECDHE_{key}_WITH_{cipher}" for key in ("RSA", "PSK") for cipher in _GCM),
         *(f"TLS_{key}_WITH_{cipher}" for key in ("ECDHE_ECDSA", "PSK") for cipher in _GCM + _CCM),
         "TLS_ECDHE_PSK_WITH_AES_128_CCM_SHA256",
         "TLS_ECDHE_PSK_WITH_AES_128_CCM_8_SHA256",
     },
 }
+"""By version."""
 
 SMALLEST_MTU = 256
 """Our longest ClientHello, with cookie and session ID, fits. Scandium drops one in fragments."""
@@ -29,22 +29,19 @@ TICKET_OVERHEAD_BYTES = 300
 
 
 def refusal(service: Service) -> str:
-    protocol = service.protocol
     if service.mtu < SMALLEST_MTU:
         return f"Californium needs an mtu of at least {SMALLEST_MTU}"
-    if protocol in PLAIN_PROTOCOLS:
+    if not service.protocol or not service.kind.shakes_hands:
         return ""
-    if protocol and protocol not in SUITES:
-        return f"Californium has no {protocol}"
+    if service.kind.version not in SUITES:
+        return f"Californium has no {service.protocol}"
     if service.group and service.group not in GROUPS:
         return f"Californium has no group {service.group}"
-    if service.suite and service.suite not in SUITES.get(protocol, ()):
-        return f"Californium has no suite {service.suite} for {protocol or 'every protocol'}"
+    if service.suite and service.suite not in SUITES[service.kind.version]:
+        return f"Californium has no suite {service.suite} for {service.protocol}"
     if service.early_data:
         return "Californium takes no early data"
-    if not protocol:
-        return ""
-    return _dtls_refusal(service) if protocol == "dtls12" else _tls_refusal(service)
+    return _tls_refusal(service) if service.kind.stream else _dtls_refusal(service)
 
 
 def _dtls_refusal(service: Service) -> str:
@@ -58,9 +55,7 @@ def _dtls_refusal(service: Service) -> str:
 def _tls_refusal(service: Service) -> str:
     if service.auth != "certificate":
         return "Java's TLS authenticates only by certificates"
-    if service.connection_id:
-        return "TLS has no connection IDs"
-    if service.protocol == "tls13" and service.resumption and not service.ecdhe:
+    if service.kind.tls13 and service.resumption and not service.ecdhe:
         return "Java's TLS 1.3 resumes only with a key exchange"
     if service.resumption and service.tickets and ticket_bytes(service) > LONGEST_TICKET_BYTES:
         return "Java's ticket holds the certificates, and these make it too long for the board"

@@ -8,10 +8,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from coapjoule_analysis.errors import InputError
 from coapjoule_rig.credentials import Identity
+from coapjoule_rig.protocols import COSE_SUITE
 from coapjoule_rig.servers.server import Progress, Server
 from coapjoule_rig.servers.service import CLIENT_ID, SERVER_ID, Service
 
-SUITE, GROUP = "AES-CCM-16-64-128", "secp256r1"
+VERSION, GROUP = "EDHOC", "secp256r1"
 _FIELD_BYTES = 32
 
 
@@ -23,12 +24,12 @@ class EdhocResponder(Server):
 
     @staticmethod
     def refusal(service: Service) -> str:
-        if service.protocol not in ("edhoc", ""):
+        if service.kind.version != VERSION:
             return "it has only EDHOC"
         if service.auth != "static_dh" or service.client is None:
             return "it needs a static Diffie-Hellman key at each end"
-        if service.suite not in (SUITE, "") or service.group not in (GROUP, ""):
-            return f"it has only {SUITE} with {GROUP}"
+        if service.suite not in (COSE_SUITE, "") or service.group not in (GROUP, ""):
+            return f"it has only {COSE_SUITE} with {GROUP}"
         return ""
 
     def command(self) -> list[str]:
@@ -55,7 +56,7 @@ class EdhocResponder(Server):
 
     def statistics(self) -> dict[str, Any]:
         counts = self.process.ask("statistics")
-        handshake = {"version": "EDHOC", "suite": SUITE, "group": GROUP}
+        handshake = {"version": VERSION, "suite": COSE_SUITE, "group": GROUP}
         flags = dict.fromkeys(("resumed", "early_data", "connection_id"), False)
         handshakes = [
             {**handshake, **flags, "client_authenticated": True}
