@@ -155,6 +155,13 @@ def test_looking_up_a_name_is_a_phase_and_the_certificate_must_have_that_name(st
     assert "for another name or address" in refused.outcome.reason
 
 
+def test_a_request_with_no_path_is_as_short_as_it_was_sent(station):
+    with coap_server("127.0.0.1") as port:
+        raw = perform(station, "coap", uri=f"coap://127.0.0.1:{port}")
+    sent = [mark.value for mark in raw.marks if mark.name == "net.send"]
+    assert [raw.outcome.settings["request_bytes"]] == sent == [5]
+
+
 def test_an_error_code_makes_the_run_invalid(station):
     with coap_server("127.0.0.1") as port:
         raw = attempt(station, "coap", uri=f"coap://127.0.0.1:{port}/absent")

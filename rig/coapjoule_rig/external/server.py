@@ -69,7 +69,8 @@ class ExternalServer:
             for name in ("coap.request", "coap.response")
         )
         if requests and responses:
-            found["request_bytes"] = max(requests[0], case.request_bytes)
+            whole = requests[0] > (case.request_payload_bytes or 0)  # Else it is a first block.
+            found["request_bytes"] = requests[0] if whole else case.request_bytes
             found["response_bytes"] = round(sum(responses) / len(requests))
         if case.psk_file:
             bits = 8 * len(self.credentials["credential"])
