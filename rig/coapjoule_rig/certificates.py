@@ -31,6 +31,14 @@ def generate_key(kind: CredentialProfile) -> PrivateKey:
     return ec.generate_private_key(_CURVES[kind.bits])
 
 
+def is_of_kind(key: PrivateKey, kind: CredentialProfile) -> bool:
+    if isinstance(key, rsa.RSAPrivateKey):
+        return (kind.key, kind.bits) == ("rsa", key.key_size)
+    if isinstance(key, ed25519.Ed25519PrivateKey):
+        return kind.key == "ed25519"
+    return kind.key in ("ecdsa", "ecdh") and key.curve.name == _CURVES[kind.bits].name
+
+
 def issue(
     name: str,
     key: PrivateKey,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat, PublicFormat
 from filelock import FileLock
@@ -15,7 +16,7 @@ from filelock import FileLock
 from coapjoule_analysis.errors import InputError
 from coapjoule_analysis.files import write_whole
 from coapjoule_rig import locations
-from coapjoule_rig.certificates import PrivateKey, Signer, generate_key, issue
+from coapjoule_rig.certificates import PrivateKey, Signer, generate_key, is_of_kind, issue
 from coapjoule_rig.credential_profiles import CredentialProfile, load_profiles
 
 SECRET_BYTES = 16
@@ -110,6 +111,12 @@ class Credentials:
 
         chain = self._obtain(chain_file, make_chain, x509.load_pem_x509_certificates)
         ca = self._obtain(ca_file, None, x509.load_pem_x509_certificate)
+        key = self._obtain(key_file, None, self._parse_key)
+        if not is_of_kind(key, kind):
+            raise InputError(
+                f"{key_file} is not the {kind.bits}-bit {kind.key} key that results would name; "
+                "`coapjoule certs --renew` makes new credentials"
+            )
         return Identity(
             kind,
             ca_file,
@@ -117,7 +124,7 @@ class Credentials:
             chain_file,
             b"".join(link.public_bytes(Encoding.DER) for link in chain),
             key_file,
-            self._obtain(key_file, None, self._parse_key),
+            key,
         )
 
     def _secret(self, path: Path, size: int) -> bytes:
@@ -159,7 +166,7 @@ class Credentials:
                 write_whole(path, make(), mode=0o600)
         try:
             return parse(path.read_bytes())
-        except (OSError, ValueError, TypeError) as error:
+        except (OSError, ValueError, TypeError, UnsupportedAlgorithm) as error:
             raise InputError(
                 f"{path} is missing or damaged; `coapjoule certs --renew` makes new credentials"
             ) from error

@@ -1,3 +1,4 @@
+import shutil
 import stat
 from ipaddress import ip_address
 
@@ -41,6 +42,16 @@ def test_certs_makes_private_files_and_renews_without_losing_any(tmp_path, monke
     assert coapjoule("certs", "--renew").returncode == 0
     assert (folder / "rsa2048" / "ca.key").read_bytes() != key
     assert [path.read_bytes() for path in folder.glob("retired-*/rsa2048/ca.key")] == [key]
+
+
+@pytest.mark.parametrize(
+    ("profile", "other"),
+    [("ecdsa256", "ecdsa384"), ("static-p256", "ed25519"), ("rsa3072", "rsa2048")],
+)
+def test_a_key_of_another_kind_cannot_pass_for_the_profiles(tmp_path, profile, other):
+    shutil.copytree(Credentials().client(other).key.parent, tmp_path / profile)
+    with pytest.raises(InputError, match=r"client\.key is not the \d+-bit .*--renew"):
+        Credentials(tmp_path).client(profile)
 
 
 @pytest.mark.parametrize("content", [b"", b"not hex", b"00ff"])

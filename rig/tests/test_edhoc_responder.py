@@ -10,8 +10,6 @@ import lakers
 import pytest
 from aiocoap.edhoc import EdhocInitiatorContext, OwnCredStyle
 
-from coapjoule_analysis.errors import InputError
-from coapjoule_rig.credentials import Credentials
 from coapjoule_rig.servers.edhoc import EdhocResponder, board_credentials
 from coapjoule_rig.servers.service import ServerError
 from edhoc_support import edhoc_service
@@ -123,8 +121,6 @@ def test_it_says_what_it_cannot_offer():
     assert "only EDHOC" in EdhocResponder.refusal(replace(service, protocol="oscore"))
     assert "each end" in EdhocResponder.refusal(replace(service, client=None))
     assert "secp256r1" in EdhocResponder.refusal(replace(service, group="x25519"))
-    with pytest.raises(InputError, match="not a P-256 key"):
-        board_credentials(replace(service, client=Credentials().client("ed25519")))
 
 
 def test_a_port_in_use_is_named(responder):

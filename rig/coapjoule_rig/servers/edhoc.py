@@ -6,7 +6,6 @@ from typing import Any
 import cbor2
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from coapjoule_analysis.errors import InputError
 from coapjoule_rig.credentials import Identity
 from coapjoule_rig.protocols import COSE_SUITE
 from coapjoule_rig.servers.server import Progress, Server
@@ -81,13 +80,8 @@ def board_credentials(service: Service) -> dict[str, bytes]:
 
 
 def _key(identity: Identity) -> ec.EllipticCurvePrivateKey:
-    key = identity.private_key
-    if not isinstance(key, ec.EllipticCurvePrivateKey) or key.curve.name != GROUP:
-        raise InputError(
-            f"{identity.key} is not a P-256 key, which EDHOC needs; "
-            "`coapjoule certs --renew` makes new credentials"
-        )
-    return key
+    assert isinstance(identity.private_key, ec.EllipticCurvePrivateKey)
+    return identity.private_key
 
 
 def _scalar(identity: Identity) -> bytes:
