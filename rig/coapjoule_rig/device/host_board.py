@@ -83,7 +83,8 @@ class HostBoard:
 
     def unplug(self) -> None:
         if connection := self._connection:
-            connection.shutdown(socket.SHUT_RDWR)
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
 
     def _listen(self, process: subprocess.Popen[bytes]) -> None:
         for line in process.stdout or ():
