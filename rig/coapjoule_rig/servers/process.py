@@ -12,6 +12,7 @@ from typing import Any
 from coapjoule_rig.servers.service import ServerError
 
 REPLY_LIMIT_S = 120
+_LAST_WORDS_S = 2
 
 
 class ServerProcess:
@@ -55,10 +56,11 @@ class ServerProcess:
             pass
         except queue.Empty:
             raise ServerError(f"the server was silent for {REPLY_LIMIT_S} s") from None
+        status = self.popen.wait()
+        for reader in self._readers:  # Its last words may not have been read yet.
+            reader.join(_LAST_WORDS_S)
         last_words = "".join(self._log).strip().splitlines()[-1:]
-        raise ServerError(
-            ": ".join([f"the server exited with status {self.popen.wait()}", *last_words])
-        )
+        raise ServerError(": ".join([f"the server exited with status {status}", *last_words]))
 
     def ask(self, command: str, **fields: object) -> dict[str, Any]:
         """For a server that speaks JSON."""
