@@ -1,12 +1,10 @@
 """Carries out a plan on a bench."""
 
-import platform
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 
@@ -31,11 +29,10 @@ from coapjoule_rig.servers.pool import Pool
 from coapjoule_rig.servers.server import Server
 from coapjoule_rig.servers.service import service_for
 from coapjoule_rig.station import Metering, Station, open_station
+from coapjoule_rig.versions import rig_versions
 from coapjoule_rig.warm_up import warm_up
 
 MAX_INVALID_IN_A_ROW = 5
-
-_PACKAGES = ("coapjoule", "numpy", "pandas", "pyarrow", "pyserial", "pyvisa", "pyvisa-py", "scipy")
 
 
 def run_campaign(plan: Plan, bench: Bench, folder: Path | str, pcap: bool = False) -> Tables:
@@ -202,12 +199,8 @@ def _describe(station: Station, plan: Plan) -> Description:
         plan=plan.model_dump(exclude_none=True),
         bench=equipment.bench.model_dump(exclude_none=True),
         profile=equipment.profile,
-        versions={
-            **{package: version(package) for package in _PACKAGES},
-            **{name: text for server in station.servers for name, text in server.versions.items()},
-            "python": platform.python_version(),
-            "system": f"{platform.system()} {platform.machine()}",
-        },
+        versions=rig_versions()
+        | {name: text for server in station.servers for name, text in server.versions.items()},
         device=equipment.device.identity,
         meter=dict(equipment.meter.describe()) if equipment.meter else None,
         server={
