@@ -35,6 +35,11 @@ from coapjoule_rig.servers.service import ServerError, Service, profile_of, serv
 
 Metering = Literal["off", "normal", "low_range"]
 
+_NO_LOCKSTEP = (
+    "a timer of the modelled board would have run out, which cannot be modelled with an external "
+    "server; raise timeout_s or retransmit_s"
+)
+
 
 @dataclass
 class _Evidence:
@@ -132,14 +137,19 @@ class Station:
         if case.uri is not None:
             external = ExternalServer(case, self._credentials.folder)
             self._converse(run, case, metering, external, evidence)
+            if self._outran_a_timer(case, evidence):
+                evidence.faults.append(_NO_LOCKSTEP)
         elif conditions is not None or self.pcap or needs_relay(case):
             conditions = conditions or conditions_of(case, run.seed)
             self._with_own_server(run, case, metering, conditions, evidence)
         else:
             self._with_own_server(run, case, metering, None, evidence)
-            if self.equipment.virtual_board is not None and outran_a_timer(case, evidence.marks):
+            if self._outran_a_timer(case, evidence):
                 evidence.forget()
                 self._with_own_server(run, case, metering, conditions_of(case, run.seed), evidence)
+
+    def _outran_a_timer(self, case: Case, evidence: _Evidence) -> bool:
+        return self.equipment.virtual_board is not None and outran_a_timer(case, evidence.marks)
 
     def _with_own_server(
         self,

@@ -162,6 +162,14 @@ def test_a_request_with_no_path_is_as_short_as_it_was_sent(station):
     assert [raw.outcome.settings["request_bytes"]] == sent == [5]
 
 
+def test_a_virtual_board_that_computes_past_its_time_out_is_no_valid_run(station):
+    identity = Credentials().server("ecdsa256", "127.0.0.1")
+    with coap_server("127.0.0.1", *certificate_options(identity), "-n") as port:
+        fields = {"uri": f"coaps://127.0.0.1:{port + 1}/time", "ca_file": str(identity.ca)}
+        perform(station, "dtls12", cpu_mhz=80, **fields)
+        assert attempt(station, "dtls12", cpu_mhz=80, timeout_s=0.2, **fields).outcome.reason
+
+
 def test_an_error_code_makes_the_run_invalid(station):
     with coap_server("127.0.0.1") as port:
         raw = attempt(station, "coap", uri=f"coap://127.0.0.1:{port}/absent")
