@@ -97,3 +97,10 @@ def test_every_source_path_exists():
     paths = re.findall(rf"(?<=[` ])(?:{folders})/[\w./-]*\w", text)
     assert paths
     assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_every_module_that_the_architecture_names_exists():
+    modules = {path.name for folder in ("analysis", "rig") for path in (ROOT / folder).rglob("*.py")}
+    named = set(re.findall(r"`(\w+\.py)`", page("architecture.md")))
+    assert named
+    assert named - modules == set()
