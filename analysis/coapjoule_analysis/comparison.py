@@ -1,15 +1,15 @@
 """Two campaigns, case by case and phase by phase: has anything become dearer?"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from coapjoule_analysis.changes import changes
-from coapjoule_analysis.differences import Difference, unpaired
+from coapjoule_analysis.differences import Difference, proportional, runs_needed, unpaired
 from coapjoule_analysis.errors import InputError
 from coapjoule_analysis.summary import PHASE_METRICS, is_lossy, is_primitive, per_run, phase_totals
 from coapjoule_analysis.tables import Tables
@@ -94,6 +94,19 @@ def compare(old: Tables, new: Tables, fail_over: float = 0.05) -> Comparison:
     )
 
 
+def runs_to_show(figure: Mapping[Any, Any], share: float) -> int:
+    """The runs that would show a rise by that share, in one row of `Comparison.figures`."""
+    detectable = figure["detectable"] / figure["old"]
+    if _is_proportional(figure["metric"]):
+        share, detectable = math.log1p(share), math.log1p(detectable)
+    return runs_needed(figure["n"], detectable, share, figure["tests"], figure["freedom"])
+
+
+def _is_proportional(metric: str) -> bool:
+    """Two builds of a primitive can be a hundred times apart, and their spreads with them."""
+    return metric.startswith("operation_")
+
+
 def _sampling(tables: Tables) -> tuple[object, ...]:
     campaign = tables.campaign
     channels = set(tables.valid["align_channel"].dropna())
@@ -131,7 +144,8 @@ def _figures(tests: list[_Test], source: str, fail_over: float) -> pd.DataFrame:
     phases = sum(bool(test.phase) for test in tests)
     rows = []
     for case, metric, phase, old, new, timing_error in tests:
-        found = unpaired(new, old, 2 * (phases if phase else len(tests) - phases))
+        judge = proportional if _is_proportional(metric) else unpaired
+        found = judge(new, old, 2 * (phases if phase else len(tests) - phases))
         least = max(fail_over * old.mean(), timing_error)
         regression = found.different and found.difference > least
         rows.append((case, source, metric, phase, old.mean(), new.mean(), *found, regression))

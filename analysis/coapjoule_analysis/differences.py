@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ POWER = 0.8
 """A difference counts as detectable if it would be found this often."""
 _ROUNDING = 1e-9
 """A difference below this share of the means comes from arithmetic alone."""
+_NO_BOUND = math.log(1e6)
+"""Two runs can put a bound at 10^100 times the mean, which is no bound."""
 
 Pair = tuple[str, str]
 
@@ -37,6 +39,8 @@ class Difference(NamedTuple):
     different: bool = False
     detectable: float = math.nan
     runs_to_halve: float = math.nan
+    freedom: float = math.nan
+    """The test's degrees of freedom."""
 
 
 def paired(values: Samples, others: Samples, tests: int = 1) -> Difference:
@@ -60,6 +64,29 @@ def unpaired(values: Samples, others: Samples, tests: int = 1) -> Difference:
     return _judge(n, tests, float(values.mean()) - base, base, error, freedom)
 
 
+def proportional(values: Samples, others: Samples, tests: int = 1) -> Difference:
+    """Welch's test on the logarithms of the means, for costs whose spread grows with them.
+
+    Not for runs with rare retransmissions, a few of which would pass for a change.
+    """
+    mean, base = float(values.mean()), float(others.mean())
+    if not (mean > 0 and base > 0):
+        return unpaired(values, others, tests)
+    # To first order, a run moves the logarithm of its mean by its own share of that mean.
+    logs = unpaired(math.log(mean / base) + values / mean, others / base, tests)
+
+    def rise(log: float) -> float:
+        return math.inf if log > _NO_BOUND else base * math.expm1(log)
+
+    return logs._replace(
+        difference=mean - base,
+        ci_low=rise(logs.ci_low),
+        ci_high=rise(logs.ci_high),
+        relative=mean / base - 1,
+        detectable=rise(logs.detectable),
+    )
+
+
 def _judge(n: int, tests: int, gap: float, base: float, error: float, freedom: float) -> Difference:
     relative = gap / base if base else math.nan
     if n < 2:
@@ -71,7 +98,8 @@ def _judge(n: int, tests: int, gap: float, base: float, error: float, freedom: f
     return Difference(
         *(n, tests, gap, gap - reach, gap + reach, relative, p_value, abs(gap) > reach),
         detectable=detectable,
-        runs_to_halve=runs_needed(n, 2, 1, tests),
+        runs_to_halve=runs_needed(n, 2, 1, tests, freedom),
+        freedom=freedom,
     )
 
 
@@ -79,14 +107,20 @@ def _errors_to_detect(freedom: float, tests: int) -> float:
     return float(stdtrit(freedom, 1 - TAIL / tests) + stdtrit(freedom, POWER))
 
 
-@cache
-def runs_needed(n: int, detectable: float, wanted: float, tests: int = 1) -> int:
-    """The runs of each case that would show `wanted`, where `n` could show `detectable`."""
+@lru_cache
+def runs_needed(
+    n: int, detectable: float, wanted: float, tests: int = 1, freedom: float | None = None
+) -> int:
+    """The runs of each case that would show `wanted`, where `n` could show `detectable`.
+
+    `freedom` is that of the test on those `n`, if it was not a paired one.
+    """
     if n < 2 or not wanted > 0 or not 0 <= detectable < math.inf:
         raise InputError("the runs needed follow from at least 2 runs and a difference above 0")
+    freedom_per_run = 1 if freedom is None else freedom / (n - 1)
 
     def resolution(runs: int) -> float:
-        return _errors_to_detect(runs - 1, tests) / math.sqrt(runs)
+        return _errors_to_detect(freedom_per_run * (runs - 1), tests) / math.sqrt(runs)
 
     now = resolution(n)
     too_few, enough = 1, max(n, math.ceil(n * (detectable / wanted) ** 2))

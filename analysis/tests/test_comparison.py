@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy import stats
 
-from coapjoule_analysis.comparison import compare
+from coapjoule_analysis.comparison import compare, runs_to_show
+from coapjoule_analysis.differences import proportional, unpaired
 from coapjoule_analysis.errors import InputError
 from made_up import case, tables
 
@@ -56,6 +58,36 @@ def test_delivering_less_for_the_same_energy_is_a_regression():
 def test_delivering_nothing_any_more_is_a_regression():
     old, new = (tables(case("a", loss=0.2, run={"delivered": d})) for d in (1, 0))
     assert regressions(old, new) == [["a", "loss_rate"]]
+
+
+def test_a_primitive_that_is_many_times_slower_is_found_in_a_few_noisy_runs():
+    times_s = np.array([0.6, 0.8, 1.0, 1.2, 1.4]) * 1e-4
+
+    def made(factor):
+        run = {"operation_s": factor * times_s}
+        cases = (case(f"p{n}", None, primitive="p256-keygen", run=run) for n in range(50))
+        return tables(*cases, runs=5, metered=False)
+
+    assert len(regressions(made(1), made(70))) == 50
+    faster = compare(made(70), made(1)).figures
+    assert faster["different"].all()
+    assert (faster["ci_low"] > -faster["old"]).all()
+
+
+@pytest.mark.parametrize(
+    ("metric", "judge"), [("operation_s", proportional), ("energy_j", unpaired)]
+)
+def test_the_runs_that_are_advised_show_the_rise_four_times_in_five(metric, judge):
+    rng = np.random.default_rng(1)
+    first = 1 + 0.3 * stats.zscore(np.arange(5), ddof=1)
+    figure = judge(first, first, 20)._asdict() | {"metric": metric, "old": 1}
+    runs = runs_to_show(figure, 0.1)
+    spread = 0.33 if judge is proportional else 0.3
+    seen = [
+        judge(rng.normal(1.1, spread, runs), rng.normal(1, 0.3, runs), 20).different
+        for _ in range(500)
+    ]
+    assert 0.74 <= np.mean(seen) <= 0.86
 
 
 def test_without_energy_times_are_compared():

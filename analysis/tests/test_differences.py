@@ -4,7 +4,14 @@ from scipy import stats
 
 from coapjoule_analysis import costs, quality
 from coapjoule_analysis.battery import Usage, life
-from coapjoule_analysis.differences import differences, neighbours, paired, runs_needed, unpaired
+from coapjoule_analysis.differences import (
+    differences,
+    neighbours,
+    paired,
+    proportional,
+    runs_needed,
+    unpaired,
+)
 from coapjoule_analysis.errors import InputError
 from made_up import case, tables
 
@@ -12,7 +19,7 @@ DRAWS = [lambda rng, n: rng.normal(10, 1, n), lambda rng, n: rng.lognormal(0, 0.
 
 
 @pytest.mark.parametrize("draw", DRAWS)
-@pytest.mark.parametrize("test", [paired, unpaired])
+@pytest.mark.parametrize("test", [paired, unpaired, proportional])
 def test_a_case_is_seldom_called_different_from_itself(draw, test):
     rng = np.random.default_rng(1)
     assert 30 <= sum(test(draw(rng, 20), draw(rng, 20)).different for _ in range(1000)) <= 70
@@ -27,6 +34,20 @@ def test_nor_is_any_of_many_pairs(draw):
         for cases in campaigns
     ]
     assert np.mean(wrong) <= 0.07
+
+
+@pytest.mark.parametrize("draw", DRAWS)
+@pytest.mark.parametrize("runs", [5, 20])
+@pytest.mark.parametrize("factor", [0.02, 1.1, 70])
+def test_a_proportional_interval_covers_the_true_factor(draw, runs, factor):
+    rng = np.random.default_rng(1)
+    covered = 0
+    for _ in range(1000):
+        old = draw(rng, runs)
+        found = proportional(factor * draw(rng, runs), old)
+        assert found.ci_low > -old.mean()
+        covered += found.ci_low <= (factor - 1) * old.mean() <= found.ci_high
+    assert 920 <= covered <= 980
 
 
 def test_the_tests_agree_with_scipys():
@@ -76,6 +97,9 @@ def test_equal_cases_have_no_detectable_difference_and_all_pairs_are_counted():
 def test_figures_without_spread_differ_only_if_they_are_unequal():
     assert not paired(np.full(5, 0.1 + 0.2), np.full(5, 0.3)).different
     assert not unpaired(np.zeros(5), np.zeros(5)).different
+    assert not proportional(np.zeros(5), np.zeros(5)).different
+    assert not proportional(np.full(5, 0.1 + 0.2), np.full(5, 0.3)).different
+    assert proportional(np.full(5, 421.0), np.full(5, 420.0)).different
     assert paired(np.full(5, 421.0), np.full(5, 420.0)).different
     assert not paired(np.array([9.0]), np.array([1.0])).different
 

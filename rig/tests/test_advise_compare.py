@@ -116,6 +116,20 @@ def test_a_comparison_flags_a_suite_for_study(campaigns, capsys):
     assert set(re.findall(r"^(\w+) \[S\]", capsys.readouterr().out, re.M)) == {"weak"}
 
 
+@pytest.mark.parametrize(
+    ("runs", "advice"),
+    [(2, r"has too few runs to show any rise\."), (6, r"To see 5 % takes about \d{3,4} runs\.")],
+)
+def test_a_comparison_says_what_its_runs_could_not_have_shown(campaigns, capsys, runs, advice):
+    run = {"operation_s": [0.6, 1.4] * 3}
+    cases = (case(f"p{n}", None, primitive="p256-keygen", run=run) for n in range(20))
+    campaigns["both"] = tables(*cases, runs=runs, metered=False)
+    compare("both", "both")
+    assert re.search(advice, capsys.readouterr().out)
+    compare("both", "both", as_json=True)
+    assert (strict_json(capsys)["figures"][0]["ci_high"] is None) == (runs == 2)
+
+
 @pytest.mark.parametrize("length", [30, 80])
 def test_many_long_names_fit_a_narrow_terminal(monkeypatch, capsys, length):
     names = [f"[red]{number:02}".ljust(length, "n") for number in range(17)]

@@ -100,7 +100,9 @@ def test_every_source_path_exists():
 
 
 def test_every_module_that_the_architecture_names_exists():
-    modules = {path.name for folder in ("analysis", "rig") for path in (ROOT / folder).rglob("*.py")}
+    modules = {
+        path.name for folder in ("analysis", "rig") for path in (ROOT / folder).rglob("*.py")
+    }
     named = set(re.findall(r"`(\w+\.py)`", page("architecture.md")))
     assert named
     assert named - modules == set()

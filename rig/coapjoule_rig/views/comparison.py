@@ -7,8 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from coapjoule_analysis.comparison import LOSS_RATE, Comparison
-from coapjoule_analysis.differences import runs_needed
+from coapjoule_analysis.comparison import LOSS_RATE, Comparison, runs_to_show
 from coapjoule_rig.views.tables import (
     STUDY_KEY,
     Columns,
@@ -115,14 +114,20 @@ def _verdict(comparison: Comparison, fail_over: float) -> Iterator[str]:
     runs = figures[figures["metric"] == figures["metric"].iloc[0]]
     level = runs.assign(share=runs["detectable"] / runs["old"])[~runs["different"]]
     for worst in level.nlargest(1, "share").dropna(subset="share").to_dict("records"):
-        percent = significant(worst["share"] * 100, 2)
-        line = (
-            f"The noisiest case with no detectable difference is {worst['case']}: its "
-            f"{worst['metric']} could have shown a change of {percent} %."
-        )
-        if worst["share"] > fail_over > 0:
-            needed = runs_needed(worst["n"], worst["share"], fail_over, worst["tests"])
-            line += f" To see {fail_over * 100:g} % takes about {significant(needed, 2)} runs."
-        yield line
+        yield _sensitivity(worst, fail_over)
     if comparison.regressions.empty:
         yield f"No significant regression over {fail_over * 100:g} %."
+
+
+def _sensitivity(figure: Mapping[Any, Any], fail_over: float) -> str:
+    line = (
+        f"The noisiest case with no detectable difference is {figure['case']}: its "
+        f"{figure['metric']}"
+    )
+    if math.isinf(figure["share"]):
+        return f"{line} has too few runs to show any rise."
+    line += f" could have shown a change of {significant(figure['share'] * 100, 2)} %."
+    if figure["share"] > fail_over > 0:
+        needed = runs_to_show(figure, fail_over)
+        line += f" To see {fail_over * 100:g} % takes about {significant(needed, 2)} runs."
+    return line
