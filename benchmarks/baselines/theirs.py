@@ -22,7 +22,7 @@ WOLFSSL, WOLFSSL_X86, MBEDTLS = "wolfssl-c", "wolfssl-x86", "mbedtls"
 LIMIT_S = 300
 
 _HEAP_METER = ("allocate", "release", "resize")
-"""Ours, not the baseline's, which allocates so often that they would matter."""
+"""Ours, not the baseline's. In a counted run, only libcoap's allocations pass through them."""
 _SCHEMES = {"udp": "coap", "tcp": "coap+tcp", "dtls": "coaps", "tls": "coaps+tcp"}
 
 

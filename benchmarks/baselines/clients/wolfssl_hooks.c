@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <valgrind/valgrind.h>
+
 #include <wolfssl/options.h>
 
 #include <wolfssl/openssl/ssl.h>
@@ -11,6 +13,10 @@
 
 __attribute__((constructor)) static void start_meter(void) {
     heap_meter_start(0);
+    if (RUNNING_ON_VALGRIND) {
+        /* This wolfSSL allocates so often that the meter would add millions to its count. */
+        wolfSSL_SetAllocators(malloc, free, realloc);
+    }
 }
 
 __attribute__((destructor)) static void report_peak(void) {
