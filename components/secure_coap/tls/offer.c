@@ -92,7 +92,7 @@ static bool offer_groups(const secure_coap_tls_t *tls, const secure_coap_config_
         !tls->version_13 &&
         ((config->suite == NULL && config->psk.size == 0) || suite_has(config, "ECDSA") ||
          suite_has(config, "_ECDH_") || (suite_has(config, "_DHE_") && suite_has(config, "CCM")));
-    int offered[GROUP_COUNT] = {chosen};
+    int offered[1 + GROUP_COUNT] = {chosen};
     int count = 1;
     for (size_t i = 0; with_curves && i < GROUP_COUNT; i++) {
         const int id = groups[i].id;
