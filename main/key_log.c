@@ -11,7 +11,7 @@ static size_t key_log_used;
 void key_log_add(const char *line) {
     const size_t size = strlen(line);
     if (key_log_used + size + 2 <= sizeof key_log) {
-        memcpy(key_log + key_log_used, line, size);
+        memcpy(key_log + key_log_used, line, size + 1);
         key_log_used += size;
         key_log[key_log_used++] = '\n';
     }
