@@ -7,12 +7,12 @@ from coapjoule_analysis.advice import advise
 from coapjoule_analysis.comparison import compare
 from coapjoule_analysis.errors import InputError
 from coapjoule_rig import primitives
-from coapjoule_rig import station as station_module
 from coapjoule_rig.abilities import require_abilities
 from coapjoule_rig.bench import load_bench
 from coapjoule_rig.plan import Plan, PlannedRun, load_plan
 from coapjoule_rig.primitives import PrimitiveCase
 from coapjoule_rig.runner import resume_campaign, run_campaign
+from coapjoule_rig.servers.californium import Californium
 from coapjoule_rig.views.comparison import show_comparison
 from coapjoule_rig.views.results import show_results
 from coapjoule_rig.virtual.profile import load_profile
@@ -31,7 +31,7 @@ def modelled(tmp_path_factory):
     names = [c.name for c in PLAN.case if c.message_bytes in (None, 1024)] + ["sha256-16"]
     folder = tmp_path_factory.mktemp("primitives")
     with pytest.MonkeyPatch.context() as patch:
-        patch.delattr(station_module, "Californium")
+        patch.setattr(Californium, "command", lambda _: pytest.fail("Californium was wanted"))
         plan = PLAN.only(names).model_copy(update={"runs": 1})
         return folder, run_campaign(plan, load_bench("virtual"), folder)
 
