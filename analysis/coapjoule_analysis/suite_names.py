@@ -3,6 +3,9 @@
 import re
 from typing import NamedTuple
 
+STUDY_FLAG = "[S]"
+STUDY_KEY = f"{STUDY_FLAG} marks a suite for study only."
+
 _KEY_BITS = {"CHACHA20": 256, "3DES": 112, "NULL": 0}
 _MAC_BITS = {"MD5": 128, "SHA": 160, "SHA256": 256, "SHA384": 384}
 _TLS = re.compile(r"TLS_(?:(?P<exchange>\w+)_WITH_)?(?P<cipher>\w+)")

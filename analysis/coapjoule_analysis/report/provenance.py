@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from coapjoule_analysis.campaign import Source
+from coapjoule_analysis.suite_names import STUDY_FLAG, STUDY_KEY
 from coapjoule_analysis.tables import Tables
-
-STUDY_FLAG = "[S]"
 
 
 class Provenance(NamedTuple):
@@ -23,7 +22,7 @@ class Provenance(NamedTuple):
     def key_to(self, texts: Iterable[str]) -> str:
         """What explains the flag, if any of a figure's or a table's texts has it."""
         used = bool(self.for_study) and any(STUDY_FLAG in text for text in texts)
-        return f"{STUDY_FLAG} marks a suite for study only." * used
+        return STUDY_KEY * used
 
 
 def provenance_of(tables: Tables) -> Provenance:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from coapjoule_analysis.report.provenance import STUDY_FLAG
 from coapjoule_analysis.report.study import Study
 from coapjoule_analysis.report.table import as_text
 from coapjoule_analysis.report.units import say
+from coapjoule_analysis.suite_names import STUDY_FLAG
 
 CURVE_VALUES = 3
 """With fewer, a sweep is a comparison of cases and hardly a curve."""

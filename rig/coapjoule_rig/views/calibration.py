@@ -1,9 +1,9 @@
 """How well a fitted profile predicts, as text."""
 
+from coapjoule_analysis.suite_names import STUDY_KEY
 from coapjoule_rig.calibration import Calibration
 from coapjoule_rig.console import notes
 from coapjoule_rig.views.tables import (
-    STUDY_KEY,
     case_names,
     print_table,
     results_console,

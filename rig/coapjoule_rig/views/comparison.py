@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from coapjoule_analysis.comparison import LOSS_RATE, Comparison, runs_to_show
+from coapjoule_analysis.suite_names import STUDY_KEY
 from coapjoule_rig.views.tables import (
-    STUDY_KEY,
     Columns,
     case_names,
     print_table,

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
-STUDY_KEY = "[S] marks a suite for study only."
+from coapjoule_analysis.suite_names import STUDY_FLAG
 
 _GUTTER = 2
 
@@ -52,7 +52,9 @@ def print_table(console: Console, title: str, labels: Columns, figures: Columns)
 
 
 def case_names(table: pd.DataFrame) -> list[str]:
-    return [case + " [S]" * study for case, study in table[["case", "for_study"]].to_numpy()]
+    return [
+        case + f" {STUDY_FLAG}" * study for case, study in table[["case", "for_study"]].to_numpy()
+    ]
 
 
 def significant(value: float, digits: int) -> str:

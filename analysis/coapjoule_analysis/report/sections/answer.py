@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from coapjoule_analysis.report.provenance import STUDY_FLAG
 from coapjoule_analysis.report.section import Block, Text, listing
 from coapjoule_analysis.report.sections.curves import curve_chart
 from coapjoule_analysis.report.sections.phases import overview_chart
@@ -12,6 +11,7 @@ from coapjoule_analysis.report.study import Study, estimate_in
 from coapjoule_analysis.report.sweeps import Sweep, leading_sweep
 from coapjoule_analysis.report.units import count, say
 from coapjoule_analysis.statistics import Estimate
+from coapjoule_analysis.suite_names import STUDY_FLAG
 
 
 def blocks(study: Study) -> Iterator[Block]:
