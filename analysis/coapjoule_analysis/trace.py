@@ -27,6 +27,10 @@ class Trace:
     """Whether a virtual meter recorded it."""
 
     @property
+    def source(self) -> str:
+        return "modelled" if self.modelled else "measured"
+
+    @property
     def duration_s(self) -> float:
         return len(self.current_a) * self.interval_s
 

@@ -23,7 +23,7 @@ def save_trace(path: Path, trace: Trace) -> None:
     columns = {k: v.astype(np.float32) for k, v in signals.items() if isinstance(v, np.ndarray)}
     facts = {
         "interval_s": trace.interval_s,
-        "source": "modelled" if trace.modelled else "measured",
+        "source": trace.source,
         "zero_a": trace.zero_a,
         "voltage_source": trace.voltage_source,
         "voltage_v": None if "voltage_v" in columns else trace.voltage_v,

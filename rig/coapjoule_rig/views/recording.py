@@ -28,7 +28,7 @@ def show_capture(trace: Trace) -> None:
     with np.errstate(invalid="ignore"):
         energy_j = float(trace.power_w.sum()) * trace.interval_s
     voltage = _si(float(np.mean(trace.voltage_v)), "V")
-    print(f"source        {_source(trace)}")
+    print(f"source        {trace.source}")
     print(f"duration      {_si(trace.duration_s, 's')}, {len(trace.current_a):,} samples")
     print(f"voltage       {voltage}, {trace.voltage_source.replace('_', ' ')}")
     print(f"mean current  {_si(current_a, 'A')}")
@@ -37,16 +37,12 @@ def show_capture(trace: Trace) -> None:
 
 
 def show_reading(trace: Trace, fault: str | None) -> None:
-    reading = f"{_si(_mean_current_a(trace), 'A')} ({_source(trace)})"
+    reading = f"{_si(_mean_current_a(trace), 'A')} ({trace.source})"
     print(": ".join(filter(None, [reading, fault])), flush=True)
 
 
 def _mean_current_a(trace: Trace) -> float:
     return float(trace.net_current_a.mean()) if len(trace.current_a) else math.nan
-
-
-def _source(trace: Trace) -> str:
-    return "modelled" if trace.modelled else "measured"
 
 
 def _lines(file: Path, summary: Summary) -> Iterator[str]:
